@@ -1,0 +1,52 @@
+// The one channel for everything that is reported without being thrown.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dimguard/support/config.hpp"
+
+namespace dimguard {
+
+/// The line of a front end's source that made a node. `file` is empty if there is none.
+struct SourceLocation {
+  std::string file;
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+};
+
+/// A number for the dimension of this name.
+struct NamedSize {
+  std::string name;
+  std::int64_t size = 0;
+};
+
+/// How serious a finding is.
+enum class Level : std::uint8_t { Note, Warning, Error };
+
+/// A conflict, guard, specialization or failed check.
+struct Finding {
+  Level level = Level::Warning;
+  std::string rule{};     ///< A stable id for the kind of finding, such as "shape-conflict".
+  std::string message{};  ///< One printable line. It does not repeat the node or the pass.
+  std::string node{};     ///< The label of the node behind it, if any.
+  std::string pass{};     ///< The pass behind it, if any.
+  SourceLocation source{};
+  std::vector<NamedSize> sizes{};       ///< The sizes at which it shows, if it was found by running.
+  std::optional<std::uint64_t> seed{};  ///< The seed of the inputs, if it was found by running.
+};
+
+/// "note", "warning" or "error".
+DIMGUARD_INLINE std::string to_string(Level level);
+/// As in `batch=2`.
+DIMGUARD_INLINE std::string to_string(const NamedSize& size);
+/// The whole finding on one line, in the manner of a compiler.
+DIMGUARD_INLINE std::string to_string(const Finding& finding);
+
+}  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/support/impl/finding.ipp"
+#endif

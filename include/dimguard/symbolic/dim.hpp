@@ -1,0 +1,209 @@
+// Sizes as formulas, and conditions on them. Neither converts to a C++ number or truth value.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "dimguard/support/config.hpp"
+
+namespace dimguard {
+
+namespace detail {
+struct Expr;
+struct DimAccess;
+}  // namespace detail
+
+/// An integer formula over a program's symbols, in normal form. It is as cheap to copy as two words, and valid while
+/// its program lives. Arithmetic is that of the mathematical integers; a result that overflows 64 bits or passes
+/// `limits::formula_size` is a fresh unknown (between two numbers, a `LimitError`).
+class Dim {
+ public:
+  /// The number 0.
+  constexpr Dim() = default;
+  /// A plain number.
+  template <std::integral Integer>
+  constexpr Dim(Integer number) : offset_(static_cast<std::int64_t>(number)) {}
+
+  /// Whether the formula is this very number. False says nothing: `n.is(1)` is false, yet `n` may be 1.
+  constexpr bool is(std::int64_t number) const { return expr_ == nullptr && offset_ == number; }
+
+  /// Does not compile.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  operator Number() const {
+    static_assert(detail::always_false<Number>,
+                  "dimguard: a symbolic size is not an integer; test it with constant(dim), compute it at run time "
+                  "with size_value(dim), or declare Needs<Examples> and call specialize(dim)");
+    return {};
+  }
+
+ private:
+  friend struct detail::DimAccess;
+  const detail::Expr* expr_ = nullptr;  // the interned part that is not constant, if any
+  std::int64_t offset_ = 0;
+};
+
+/// A list of sizes.
+using Dims = std::vector<Dim>;
+
+/// A statement about sizes, which may hold at some sizes and not at others.
+class Cond {
+ public:
+  /// The condition that always, or never, holds.
+  constexpr explicit Cond(bool holds) : indicator_(holds) {}
+
+  /// Does not compile.
+  template <std::same_as<bool> Bool>
+  operator Bool() const {
+    static_assert(detail::always_false<Bool>,
+                  "dimguard: a comparison of sizes is not a bool; ask proven(cond), branch in the graph with cond(), "
+                  "or declare Needs<Examples> and call guard(cond)");
+    return {};
+  }
+
+ private:
+  friend struct detail::DimAccess;
+  Dim indicator_;  // 1 where the condition holds, else 0
+};
+
+/// The answer to a question about sizes: at all of them, at none, or no proof either way.
+enum class Truth : std::uint8_t { False, True, Unknown };
+
+/// A size's number, if it has one. Unlike `std::optional` it has no comparisons, with which two unknown sizes would
+/// be equal to each other and different from 1.
+class MaybeConstant {
+ public:
+  constexpr MaybeConstant() = default;
+  constexpr explicit MaybeConstant(std::int64_t number) : number_(number), known_(true) {}
+
+  /// Whether there is a number.
+  constexpr explicit operator bool() const { return known_; }
+  /// The number. Throws `UsageError` if there is none.
+  std::int64_t value() const {
+    if (!known_) throw_not_constant();
+    return number_;
+  }
+
+ private:
+  [[noreturn]] static DIMGUARD_INLINE void throw_not_constant();
+  std::int64_t number_ = 0;
+  bool known_ = false;
+};
+
+namespace detail {
+
+struct DimAccess {
+  static constexpr const Expr* expr(Dim dim) { return dim.expr_; }
+  static constexpr std::int64_t offset(Dim dim) { return dim.offset_; }
+  static constexpr Dim make(const Expr* expr, std::int64_t offset) {
+    Dim dim(offset);
+    dim.expr_ = expr;
+    return dim;
+  }
+  static constexpr Dim indicator(Cond cond) { return cond.indicator_; }
+  static constexpr Cond make_cond(Dim indicator) {
+    Cond cond(false);
+    cond.indicator_ = indicator;
+    return cond;
+  }
+};
+
+DIMGUARD_INLINE Dim add(Dim a, Dim b);
+DIMGUARD_INLINE Dim subtract(Dim a, Dim b);
+DIMGUARD_INLINE Dim multiply(Dim a, Dim b);
+DIMGUARD_INLINE Dim floor_remainder(Dim a, Dim b);
+DIMGUARD_INLINE Cond equal(Dim a, Dim b);
+DIMGUARD_INLINE Cond less(Dim a, Dim b);
+DIMGUARD_INLINE Cond less_equal(Dim a, Dim b);
+
+// The operators are templates so that they match exactly, and win against the built-in ones that the poisoned
+// conversion would otherwise make ambiguous.
+template <class A, class B>
+concept DimOperands =
+    (std::same_as<A, Dim> && (std::same_as<B, Dim> || std::integral<B>)) || (std::integral<A> && std::same_as<B, Dim>);
+
+}  // namespace detail
+
+/// The number of a formula that is a plain number.
+constexpr MaybeConstant constant(Dim dim) {
+  return detail::DimAccess::expr(dim) == nullptr ? MaybeConstant(detail::DimAccess::offset(dim)) : MaybeConstant();
+}
+
+/// Whether two formulas are spelled alike. That implies that they are equal; the converse needs `proven`.
+constexpr bool identical(Dim a, Dim b) {
+  using Access = detail::DimAccess;
+  return Access::expr(a) == Access::expr(b) && Access::offset(a) == Access::offset(b);
+}
+/// Whether two conditions are spelled alike.
+constexpr bool identical(Cond a, Cond b) {
+  return identical(detail::DimAccess::indicator(a), detail::DimAccess::indicator(b));
+}
+
+/// Both hold.
+DIMGUARD_INLINE Cond operator&&(Cond a, Cond b);
+/// At least one holds.
+DIMGUARD_INLINE Cond operator||(Cond a, Cond b);
+/// The opposite.
+DIMGUARD_INLINE Cond operator!(Cond cond);
+
+// clang-format off
+/// Arithmetic and comparison, between sizes and with integers. `%` is Python's: it has the divisor's sign. There is no
+/// `/`: choose `floor_div`, `ceil_div` or `trunc_div`.
+template <class A, class B> requires detail::DimOperands<A, B> Dim operator+(A a, B b) { return detail::add(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Dim operator-(A a, B b) { return detail::subtract(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Dim operator*(A a, B b) { return detail::multiply(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Dim operator%(A a, B b) { return detail::floor_remainder(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Cond operator==(A a, B b) { return detail::equal(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Cond operator!=(A a, B b) { return !detail::equal(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Cond operator<(A a, B b) { return detail::less(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Cond operator>(A a, B b) { return detail::less(b, a); }
+template <class A, class B> requires detail::DimOperands<A, B> Cond operator<=(A a, B b) { return detail::less_equal(a, b); }
+template <class A, class B> requires detail::DimOperands<A, B> Cond operator>=(A a, B b) { return detail::less_equal(b, a); }
+inline Dim operator-(Dim a) { return detail::subtract(0, a); }
+inline Dim& operator+=(Dim& a, Dim b) { return a = detail::add(a, b); }
+inline Dim& operator-=(Dim& a, Dim b) { return a = detail::subtract(a, b); }
+inline Dim& operator*=(Dim& a, Dim b) { return a = detail::multiply(a, b); }
+// clang-format on
+
+/// `a // b`, rounded down. So that every formula has a value, `a // 0` is 0 and `a % 0` is `a`.
+DIMGUARD_INLINE Dim floor_div(Dim a, Dim b);
+/// The quotient rounded up.
+DIMGUARD_INLINE Dim ceil_div(Dim a, Dim b);
+/// The quotient rounded toward zero, as ONNX's `Div` does.
+DIMGUARD_INLINE Dim trunc_div(Dim a, Dim b);
+/// The smaller size.
+DIMGUARD_INLINE Dim min(Dim a, Dim b);
+/// The larger size.
+DIMGUARD_INLINE Dim max(Dim a, Dim b);
+/// The size that `a` and `b` broadcast to, where they do: `b` if `a` is 1, else `a`. Not the larger: 0 with 1 is 0.
+DIMGUARD_INLINE Dim broadcast(Dim a, Dim b);
+/// Whether `a` and `b` broadcast: they are equal, or one of them is 1.
+DIMGUARD_INLINE Cond broadcastable(Dim a, Dim b);
+/// `yes` where `cond` holds, else `no`.
+DIMGUARD_INLINE Dim select(Cond cond, Dim yes, Dim no);
+
+/// The formula as a Python expression. A lone symbol is its bare name; within a formula, a name that is no identifier
+/// is `dim("the name")`.
+DIMGUARD_INLINE std::string to_string(Dim dim);
+/// The condition as a Python expression.
+DIMGUARD_INLINE std::string to_string(Cond cond);
+
+namespace detail {
+
+/// Hashing and equality by spelling, for containers. The hash depends on addresses: never let it order an output.
+struct DimHash {
+  std::size_t operator()(Dim dim) const {
+    return (reinterpret_cast<std::uintptr_t>(DimAccess::expr(dim)) >> 4U) * 0x9E3779B97F4A7C15ULL +
+           static_cast<std::size_t>(DimAccess::offset(dim));
+  }
+};
+struct DimIdentical {
+  bool operator()(Dim a, Dim b) const { return identical(a, b); }
+};
+
+}  // namespace detail
+}  // namespace dimguard

@@ -1,0 +1,23 @@
+project('dimguard', 'cpp', version: '0.1.0', meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'])
+
+fs = import('fs')
+top_level = not meson.is_subproject()
+build_tests = get_option('tests').disable_auto_if(not top_level).allowed()
+build_program = get_option('program').disable_auto_if(not top_level).allowed() or build_tests
+
+# Each header needs only its own libraries, so a user of the headers may lack the others.
+libraries = [
+  dependency('eigen3', required: build_program, include_type: 'system'),
+  dependency('onnxruntime', 'libonnxruntime', required: get_option('onnxruntime'), include_type: 'system'),
+]
+dimguard_dep = declare_dependency(include_directories: 'include', dependencies: libraries)
+meson.override_dependency('dimguard', dimguard_dep)
+
+if build_program
+  subdir('include')
+  dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: dimguard_precompiled_dep, install: true)
+endif
+if build_tests
+  subdir('test')
+endif
