@@ -1,0 +1,24 @@
+// Between the types that a file declares and those that are inferred: reading, comparing and writing them.
+#pragma once
+
+#include <functional>
+
+#include "dimguard/infer/inference.hpp"
+
+namespace dimguard::detail {
+
+/// The type that a declaration states. `size_of` gives the size of each axis of a tensor.
+DIMGUARD_INLINE Type type_from_declared(const DeclaredTypePtr& declared,
+                                        const std::function<Dim(const DeclaredDim&, std::size_t axis)>& size_of);
+
+/// Keeps new symbols from taking the names that the model's declarations use.
+DIMGUARD_INLINE void reserve_declared_names(const Model& model, SymbolTable& symbols);
+
+/// A warning, of rule "shape-conflict", for each declared type that the inferred one contradicts.
+DIMGUARD_INLINE std::vector<Finding> find_conflicts(const Model& model, SymbolTable& symbols);
+
+/// The types to write for an inferred model. The inputs of the main graph keep their declarations.
+DIMGUARD_INLINE std::function<DeclaredTypePtr(const ValueData&)> make_annotator(const Model& model,
+                                                                                const Inference& inference);
+
+}  // namespace dimguard::detail

@@ -1,0 +1,79 @@
+// The engine that runs shape rules over a model, and keeps what they find current. It knows no rule itself, so that
+// a pass does not pay for compiling them.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "dimguard/infer/shape_rule.hpp"
+#include "dimguard/symbolic/facts.hpp"
+
+namespace dimguard::detail {
+
+struct InferenceSettings {
+  const ShapeRules* builtin = nullptr;  ///< outlives the engine: see `builtin_rules.hpp`
+  ShapeRules own;
+  bool trust_declared = false;  ///< believe the declared types of outputs that have no rule
+};
+
+/// Something that a node of the main graph needs, and that was not known before it.
+struct Requirement {
+  Cond cond;
+  const NodeData* node;
+};
+
+/// An input dimension that a node of the main graph forces to a number.
+struct Freeze {
+  const Symbol* symbol;
+  std::int64_t size;
+  const NodeData* node;
+};
+
+/// Where a symbol that is no input dimension arose: an axis of `value`, or one of its elements.
+struct SymbolOrigin {
+  const NodeData* node = nullptr;  ///< whose rule made it; null for a subgraph's input
+  ValueData* value = nullptr;      ///< null if no value shows it alone
+  std::size_t index = 0;
+  bool is_element = false;
+};
+
+/// After any call, each value that it covers has its `type`, `constant` and `elements`, simplified by the facts of its
+/// graph; an unranked tensor or unknown type has a shape identity. Constants of small integer type have elements.
+class Inference {
+ public:
+  /// Gives the main graph its `facts`.
+  DIMGUARD_INLINE Inference(Model& model, SymbolTable& symbols, InferenceSettings settings);
+  DIMGUARD_INLINE ~Inference();
+  Inference(const Inference&) = delete;
+  Inference& operator=(const Inference&) = delete;
+
+  /// Infers everything, once the caller has typed the main graph's inputs and assumed their ranges. Throws
+  /// `ModelError` if a node of the main graph is invalid or can't run at any size.
+  DIMGUARD_INLINE void infer_model();
+  /// Infers an initializer that is no input.
+  DIMGUARD_INLINE void infer_initializer(ValueData& value);
+  /// Infers an attached node of the original program, with its subgraphs, and learns what it requires. Its graph must
+  /// have `facts`.
+  DIMGUARD_INLINE void infer_original(NodeData& node);
+  /// Infers a detached node under `facts`, and learns nothing but the bounds of its own new symbols. Returns the
+  /// requirements that are not proven. Throws `ModelError` if it is invalid.
+  DIMGUARD_INLINE std::vector<Cond> infer_proposed(NodeData& node, Facts& facts);
+  /// Infers attached nodes again because more is known about their inputs, then their users as far as anything
+  /// improves. Types only get more exact: a size that was a symbol stays provably equal to what it becomes.
+  DIMGUARD_INLINE void refine(std::span<NodeData* const> nodes);
+  /// Respells every type and element if facts have been learned since the last time; else takes constant time.
+  DIMGUARD_INLINE void simplify_all();
+
+  DIMGUARD_INLINE const InferenceSettings& settings() const;
+  DIMGUARD_INLINE bool has_rule(const NodeData& node) const;
+  DIMGUARD_INLINE std::span<const Requirement> requirements() const;
+  DIMGUARD_INLINE std::span<const Freeze> freezes() const;
+  DIMGUARD_INLINE SymbolOrigin origin(const Symbol& symbol) const;
+
+  struct State;
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace dimguard::detail
