@@ -1,0 +1,77 @@
+// A node's named parameters.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "dimguard/ir/declared_type.hpp"
+#include "dimguard/ir/tensor.hpp"
+
+namespace dimguard {
+
+namespace detail {
+
+struct GraphData;
+
+/// All that an attribute holds but integers and a single float. One string, tensor, graph or type is a list of one.
+struct AttributePayload {
+  std::vector<float> floats;
+  std::vector<std::string> strings;
+  std::vector<Tensor> tensors;     ///< a sparse tensor is here without data, and its encoding is in `extra`
+  std::vector<GraphData*> graphs;  ///< owned by the model
+  std::vector<DeclaredTypePtr> types;
+  std::string reference;  ///< in a function's body: the function's attribute that gives the value
+  std::string extra;
+};
+
+}  // namespace detail
+
+/// One attribute, as in `{"axis", 1}`, `{"perm", Ints{1, 0}}` or `{"mode", "edge"}`.
+class Attribute {
+ public:
+  // clang-format off
+  /// The values are ONNX's.
+  enum class Kind : std::int32_t {
+    Undefined, Float, Int, String, Tensor, Graph, Floats, Ints, Strings, Tensors, Graphs, SparseTensor, SparseTensors,
+    Type, Types,
+  };
+  // clang-format on
+
+  Attribute() = default;
+  template <std::integral Integer>
+  Attribute(std::string key, Integer value)
+      : name(std::move(key)), kind(Kind::Int), integer(static_cast<std::int64_t>(value)) {}
+  template <std::floating_point Real>
+  Attribute(std::string key, Real value) : name(std::move(key)), kind(Kind::Float), real(static_cast<float>(value)) {}
+  Attribute(std::string key, ElementType type) : Attribute(std::move(key), static_cast<std::int64_t>(type)) {}
+  Attribute(std::string key, Ints values) : name(std::move(key)), kind(Kind::Ints), integers(std::move(values)) {}
+  DIMGUARD_INLINE Attribute(std::string key, std::string value);
+  DIMGUARD_INLINE Attribute(std::string key, std::vector<float> values);
+  DIMGUARD_INLINE Attribute(std::string key, std::vector<std::string> values);
+  DIMGUARD_INLINE Attribute(std::string key, Tensor value);
+  DIMGUARD_INLINE Attribute(std::string key, detail::GraphData& graph);
+
+  std::string name;
+  Kind kind = Kind::Undefined;
+  float real = 0;            ///< For `Kind::Float`.
+  std::int64_t integer = 0;  ///< For `Kind::Int`.
+  Ints integers;             ///< For `Kind::Ints`.
+  /// For the other kinds, and never null for them. Read it through `Node`'s checked accessors.
+  std::shared_ptr<const detail::AttributePayload> payload;
+};
+
+/// A node's attributes.
+using Attributes = std::vector<Attribute>;
+
+/// Whether name, kind and every bit of the value agree. Subgraphs are identical only to themselves.
+DIMGUARD_INLINE bool identical(const Attribute& a, const Attribute& b);
+/// The name in ONNX's text syntax, such as "ints".
+DIMGUARD_INLINE std::string to_string(Attribute::Kind kind);
+
+}  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/ir/impl/attribute.ipp"
+#endif
