@@ -54,3 +54,7 @@ DIMGUARD_INLINE ElementType find_element_type(std::string_view name);
 
 }  // namespace detail
 }  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/ir/impl/element_type.ipp"
+#endif

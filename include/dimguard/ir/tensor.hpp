@@ -65,7 +65,7 @@ class Tensor {
   DIMGUARD_INLINE std::span<const std::byte> bytes() const;
   /// The storage of a tensor that the caller has just made.
   DIMGUARD_INLINE std::span<std::byte> mutable_bytes();
-  /// This tensor, or a copy if it is mapped at an address that does not suit its elements.
+  /// This tensor, or a copy if it is mapped at an address that does not suit its elements, or has Bool bytes past 1.
   DIMGUARD_INLINE Tensor aligned() const;
   /// The elements in place. Throws `UsageError` unless `T` is their type and the tensor is aligned.
   template <class T>
@@ -113,8 +113,23 @@ DIMGUARD_INLINE std::string to_string(const Tensor& tensor);
 
 namespace detail {
 
+/// For the readers and writers of files.
+struct TensorAccess {
+  /// A tensor for which `has_data` is false. Throws as the constructor does.
+  static DIMGUARD_INLINE Tensor without_data(ElementType type, Ints sizes);
+  static const void* storage(const Tensor& tensor) { return tensor.storage_; }
+  static const TensorOrigin* origin(const Tensor& tensor) { return tensor.origin_.get(); }
+  static void set_origin(Tensor& tensor, std::shared_ptr<const TensorOrigin> origin) {
+    tensor.origin_ = std::move(origin);
+  }
+};
+
 /// Equal for identical tensors. Reads only a bounded sample of the data.
 DIMGUARD_INLINE std::size_t hash(const Tensor& tensor);
 
 }  // namespace detail
 }  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/ir/impl/tensor.ipp"
+#endif
