@@ -1,0 +1,7 @@
+// The library, but for the checking tools and the command line: include those from `check/` and `cli/`.
+#pragma once
+
+#include "dimguard/pass.hpp"
+#include "dimguard/passes/all.hpp"
+#include "dimguard/program/load.hpp"
+#include "dimguard/program/save.hpp"

@@ -1,0 +1,40 @@
+// Every built-in pass, and the default pipeline.
+#pragma once
+
+#include "dimguard/passes/fold_shapes.hpp"
+#include "dimguard/passes/freeze_shapes.hpp"
+#include "dimguard/passes/merge_duplicates.hpp"
+#include "dimguard/passes/remove_dead_code.hpp"
+#include "dimguard/passes/remove_identities.hpp"
+
+namespace dimguard::passes {
+
+/// The default pipeline. It needs nothing, keeps the opset and adds no domain.
+class Optimize {
+ public:
+  using needs = Needs<>;
+  static constexpr std::string_view name = "optimize";
+  static constexpr std::string_view summary = "The default pipeline, repeated until nothing changes";
+
+ private:
+  friend class dimguard::detail::PassRunner;
+  DIMGUARD_INLINE void run_parts(dimguard::detail::PassRunner& runner) const;
+};
+
+}  // namespace dimguard::passes
+
+namespace dimguard::detail {
+
+template <>
+inline constexpr bool is_composite<passes::Optimize> = true;
+template <>
+struct PassCheck<passes::Optimize> : std::true_type {};
+
+/// What `dimguard passes` lists; `Optimize` is first.
+DIMGUARD_INLINE std::vector<AnyPass> builtin_passes();
+
+}  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/passes/impl/all.ipp"
+#endif

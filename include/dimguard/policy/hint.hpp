@@ -1,0 +1,58 @@
+// Hints, guard modes, and the policy that they make.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <boost/hana/integral_constant.hpp>
+#include <boost/hana/maximum.hpp>
+#include <boost/hana/tuple.hpp>
+
+namespace dimguard {
+
+/// How far a dimension is protected, from weakest to strongest.
+enum class Hint : std::uint8_t {
+  Static,   ///< It is a stated size.
+  Auto,     ///< It is a symbol. A pass that has the right may guard or fix it.
+  Dynamic,  ///< It is a symbol that no pass can narrow.
+};
+
+/// "STATIC", "AUTO" or "DYNAMIC".
+constexpr const char* to_string(Hint hint) {
+  return hint == Hint::Static ? "STATIC" : hint == Hint::Auto ? "AUTO" : "DYNAMIC";
+}
+
+/// The guard mode that keeps example sizes, for code that declares `Examples`.
+struct Backed {};
+/// The guard mode that never stores example sizes.
+struct Oblivious {};
+
+/// `Backed` or `Oblivious`.
+template <class T>
+concept GuardMode = std::is_same_v<T, Backed> || std::is_same_v<T, Oblivious>;
+
+/// What may be done to a program's sizes: its guard mode, and the strongest hint among its input dimensions.
+template <GuardMode Guards, Hint Strongest>
+struct Policy {
+  using guards = Guards;
+  static constexpr Hint hint = Strongest;
+};
+
+/// The policy of a program whose input dimensions have these hints.
+template <GuardMode Guards, Hint... Hints>
+using PolicyFor = Policy<Guards, static_cast<Hint>(decltype(+boost::hana::maximum(
+                                     boost::hana::tuple_c<int, 0, static_cast<int>(Hints)...>))::value)>;
+
+namespace detail {
+
+/// A policy as data, for the non-template core.
+struct PolicyValue {
+  bool backed = false;
+  Hint hint = Hint::Auto;
+};
+
+template <class P>
+inline constexpr PolicyValue policy_value{std::is_same_v<typename P::guards, Backed>, P::hint};
+
+}  // namespace detail
+}  // namespace dimguard

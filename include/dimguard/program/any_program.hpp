@@ -1,0 +1,77 @@
+// The part of a program that does not depend on its policy. Include `program.hpp`, which brings the bodies.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "dimguard/ir/graph.hpp"
+#include "dimguard/policy/needs.hpp"
+
+namespace dimguard {
+
+namespace detail {
+struct ProgramState;
+struct ProgramAccess;
+}  // namespace detail
+
+/// One named input dimension of a program.
+struct Dimension {
+  std::string name;
+  Hint hint = Hint::Auto;
+  std::int64_t min = 0;
+  std::optional<std::int64_t> max{};
+  Dim size{};  ///< What it is now: its own symbol, a formula of the others, or a number.
+};
+
+/// A condition on the input sizes that was taken from the example. The saved model refuses inputs that break it.
+struct Guard {
+  Cond cond{true};
+  std::string pass{};  ///< Who asked.
+  std::string node{};  ///< The label of the node that it was looking at, if any.
+  SourceLocation source{};
+};
+
+/// What can be read from a program under any policy. Functions that only read take this.
+class AnyProgram {
+ public:
+  AnyProgram(const AnyProgram&) = delete;
+  AnyProgram& operator=(const AnyProgram&) = delete;
+  DIMGUARD_INLINE ~AnyProgram();
+
+  /// The main graph.
+  DIMGUARD_INLINE Graph graph() const;
+  /// The value of this name, in any graph. Throws `UsageError` if there is none. Takes linear time.
+  DIMGUARD_INLINE Value value(std::string_view name) const;
+  /// The version of the default domain.
+  DIMGUARD_INLINE int opset() const;
+  /// The nodes that do work, in all graphs and functions. Constant nodes do none.
+  DIMGUARD_INLINE std::size_t node_count() const;
+
+  /// The symbolic input dimensions, in the order of the inputs.
+  DIMGUARD_INLINE std::vector<Dimension> dimensions() const;
+  /// The size of the dimension of this name. Throws `UsageError` if there is none.
+  DIMGUARD_INLINE Dim dim(std::string_view name) const;
+  /// Whether `cond` holds on every input on which the program runs.
+  DIMGUARD_INLINE bool proven(Cond cond) const;
+
+  /// The guards, in the order in which they were taken.
+  DIMGUARD_INLINE std::span<const Guard> guards() const;
+  /// Every warning, conflict, guard and specialization so far.
+  DIMGUARD_INLINE std::span<const Finding> findings() const;
+
+ protected:
+  DIMGUARD_INLINE explicit AnyProgram(std::unique_ptr<detail::ProgramState> state);
+  // Protected, so that a program of one policy can't be moved into one of another.
+  DIMGUARD_INLINE AnyProgram(AnyProgram&&) noexcept;
+  DIMGUARD_INLINE AnyProgram& operator=(AnyProgram&&) noexcept;
+
+ private:
+  friend struct detail::ProgramAccess;
+  std::unique_ptr<detail::ProgramState> state_;
+};
+
+template <class P>
+class Program;
+
+}  // namespace dimguard

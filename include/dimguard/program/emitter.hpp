@@ -1,0 +1,107 @@
+// Making nodes, in the forms that the model's opset has. The rewriter and the builder are both emitters.
+#pragma once
+
+#include <span>
+
+#include "dimguard/program/program.hpp"
+
+namespace dimguard {
+
+/// Asks about sizes and makes nodes, in ways that need no right and so are open to all code. Each new node is inferred
+/// at once; one that is invalid throws.
+class Emitter {
+ public:
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
+
+  /// The version of the default domain.
+  int opset() const { return state_->model.opset(); }
+  /// Whether the operator exists at that version.
+  bool has(Op op) const { return detail::op_infos[op].first_opset <= opset() && opset() <= newest_opset; }
+
+  /// Whether `cond` holds at all sizes, at none, or there is no proof.
+  Truth decide(Cond cond) const { return facts().decide(cond); }
+  /// Whether `cond` holds at all sizes. False says nothing: it is not `proven(!cond)`.
+  bool proven(Cond cond) const { return decide(cond) == Truth::True; }
+  /// The plainest formula that is equal to `dim` at all sizes.
+  Dim simplify(Dim dim) const { return facts().simplify(dim); }
+  /// The number that `dim` is at all sizes, if there is one.
+  MaybeConstant constant(Dim dim) const { return dimguard::constant(simplify(dim)); }
+
+  /// A node of a standard operator with one output, which is returned.
+  Value add(Op op, const Values& inputs, Attributes attributes = {}) {
+    return add_node(op, inputs, std::move(attributes), 1).output();
+  }
+  /// A node of a standard operator with several outputs.
+  DIMGUARD_INLINE Node add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs);
+  /// A node of any domain that the model imports.
+  DIMGUARD_INLINE Node add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
+                                Attributes attributes, std::size_t outputs);
+  /// A node with the operator, attributes and outputs of `node` but other inputs. `changed` adds or replaces
+  /// attributes.
+  DIMGUARD_INLINE Node add_like(Node node, const Values& inputs, const Attributes& changed = {});
+
+  /// A constant. Equal small ones are shared.
+  DIMGUARD_INLINE Value literal(Tensor tensor);
+  /// A constant int64 vector.
+  DIMGUARD_INLINE Value integers(const Ints& elements);
+  /// A constant of rank 0.
+  DIMGUARD_INLINE Value scalar(ElementType type, double element);
+
+  /// An int64 scalar that computes `dim` at run time. Each formula is computed once, and shared.
+  DIMGUARD_INLINE Value size_value(Dim dim);
+  /// An int64 vector that computes `dims` at run time.
+  DIMGUARD_INLINE Value shape_value(std::span<const Dim> dims);
+  /// A boolean scalar that computes `cond` at run time.
+  DIMGUARD_INLINE Value cond_value(Cond cond);
+
+  /// Reshape to exactly `target`, with a constant of numbers, 0 and -1 where that is right at every size.
+  DIMGUARD_INLINE Value reshape(Value input, std::span<const Dim> target);
+  /// That constant, if there is one.
+  DIMGUARD_INLINE std::optional<Ints> constant_reshape_target(const Shape& input, std::span<const Dim> target) const;
+  /// These take their lists as attributes or as inputs, whichever the opset wants.
+  DIMGUARD_INLINE Value squeeze(Value input, const Ints& axes);
+  DIMGUARD_INLINE Value unsqueeze(Value input, const Ints& axes);
+  DIMGUARD_INLINE Value slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
+                              const Ints& steps = {});
+  DIMGUARD_INLINE Values split(Value input, std::int64_t axis, const Ints& sizes);
+  /// `op` is one of the Reduce operators; no axes means all.
+  DIMGUARD_INLINE Value reduce(Op op, Value input, const Ints& axes, bool keep_dims);
+
+ protected:
+  explicit Emitter(detail::ProgramState& state) : state_(&state) {}
+  ~Emitter() = default;
+
+  detail::ProgramState& state() const { return *state_; }
+  /// Whether the node being placed only computes sizes. Such a node can't fail, so it may go to an outer graph.
+  bool computing_sizes() const { return computing_sizes_; }
+
+  /// The facts of the scope in which nodes are made.
+  virtual detail::Facts& facts() const = 0;
+  /// Takes a complete, detached node whose outputs have no names yet, and infers it.
+  virtual void place(detail::NodeData& node) = 0;
+  /// Takes an inferred initializer that has no name yet.
+  virtual void place(detail::ValueData& literal) = 0;
+  /// What to read instead of a value that was made or seen earlier; null if it is out of reach.
+  virtual detail::ValueData* reachable(detail::ValueData& value) = 0;
+  /// Throws the error that suits a node that can't be made.
+  [[noreturn]] virtual void refuse(const std::string& reason) const = 0;
+
+ private:
+  class SizeComputer;
+  DIMGUARD_INLINE Node finish(detail::NodeData& node, const Values& inputs, Attributes attributes, std::size_t outputs);
+  DIMGUARD_INLINE Value add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
+                                      Attributes attributes = {}, std::size_t outputs = 1);
+  DIMGUARD_INLINE Value shared(const std::string& key);
+  DIMGUARD_INLINE Value share(std::string key, Value value);
+
+  detail::ProgramState* state_;
+  bool computing_sizes_ = false;
+};
+
+}  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/program/impl/emitter.ipp"
+#include "dimguard/program/impl/size_values.ipp"
+#endif

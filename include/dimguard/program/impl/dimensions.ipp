@@ -1,0 +1,223 @@
+#pragma once
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "dimguard/infer/declarations.hpp"
+#include "dimguard/program/dimensions.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/limits.hpp"
+#include "dimguard/symbolic/formula.hpp"
+
+namespace dimguard::detail {
+
+inline bool has_declared_axes(const ValueData& input) {
+  return input.declared && input.declared->kind == DeclaredType::Kind::Tensor && input.declared->shape;
+}
+
+inline bool is_stated_number(const DeclaredDim& dim) { return dim.value && *dim.value >= 0; }
+
+/// Gives each unnamed axis a name of its own, so that formulas can speak of it.
+inline void name_input_axes(const GraphData& graph) {
+  std::unordered_set<std::string> taken;
+  for (const ValueData* input : graph.inputs) {
+    if (!has_declared_axes(*input)) continue;
+    for (const DeclaredDim& dim : *input->declared->shape) taken.insert(dim.name);
+  }
+  for (ValueData* input : graph.inputs) {
+    if (!has_declared_axes(*input)) continue;
+    DeclaredType type = *input->declared;
+    for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
+      DeclaredDim& dim = (*type.shape)[axis];
+      if (is_stated_number(dim) || !(dim.name.empty() || dim.name == "?" || dim.name == "-1")) continue;
+      dim.value.reset();
+      dim.name = concat(input->name, "_dim", axis);
+      while (!taken.insert(dim.name).second) dim.name += '_';
+    }
+    input->declared = std::make_shared<DeclaredType>(std::move(type));
+  }
+}
+
+class DimensionDeclarer {
+ public:
+  explicit DimensionDeclarer(ProgramState& state) : state_(state) {}
+
+  void run(const std::vector<DimensionHint>& hints) {
+    name_input_axes(*state_.model.main);
+    collect_input_axes();
+    for (const DimensionHint& hint : hints) {
+      DimensionState& dimension = declare(hint.name);
+      dimension.stated = hint;
+    }
+    reserve_declared_names(state_.model, state_.symbols);
+    std::vector<bool> in_formula(state_.symbols.symbol_count());
+    for (DimensionState& dimension : state_.dimensions) parse_formula(dimension, in_formula);
+    for (DimensionState& dimension : state_.dimensions) {
+      if (dimension.input == nullptr && !in_formula[as_symbol(dimension.symbol)->index]) refuse_unknown(dimension);
+    }
+    derive_from_formulas();
+    for (DimensionState& dimension : state_.dimensions) settle_hint(dimension);
+    for (DimensionState& dimension : state_.dimensions) dimension.size = resolved(dimension, 0);
+    for (DimensionState& dimension : state_.dimensions) assume_range(dimension);
+    for (ValueData* input : state_.model.main->inputs) type_input(*input);
+  }
+
+ private:
+  DimensionState& declare(const std::string& name) {
+    const Dim symbol = state_.symbols.input(name);
+    const std::uint32_t index = as_symbol(symbol)->index;
+    if (state_.dimension(*as_symbol(symbol)) == nullptr) {
+      state_.dimension_of_symbol.resize(std::max<std::size_t>(state_.dimension_of_symbol.size(), index + 1U), SIZE_MAX);
+      state_.dimension_of_symbol[index] = state_.dimensions.size();
+      state_.dimensions.push_back({.stated = {name}, .symbol = symbol, .size = symbol});
+    }
+    return state_.dimensions[state_.dimension_of_symbol[index]];
+  }
+
+  void collect_input_axes() {
+    for (ValueData* input : state_.model.main->inputs) {
+      if (!has_declared_axes(*input)) continue;
+      const std::vector<DeclaredDim>& axes = *input->declared->shape;
+      for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+        if (is_stated_number(axes[axis])) continue;
+        DimensionState& dimension = declare(axes[axis].name);
+        if (dimension.input != nullptr) continue;
+        dimension.input = input;
+        dimension.axis = axis;
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_unknown(const DimensionState& unknown) const {
+    std::vector<std::string> names;
+    for (const DimensionState& dimension : state_.dimensions) {
+      if (dimension.input != nullptr) names.push_back(dimension.stated.name);
+    }
+    throw UsageError(
+        concat("no input has a dimension ", quote(unknown.stated.name), suggestion(unknown.stated.name, names)));
+  }
+
+  void parse_formula(DimensionState& dimension, std::vector<bool>& in_formula) {
+    if (dimension.stated.formula.empty()) return;
+    dimension.size = parse_dim(state_.symbols, dimension.stated.formula);
+    if (identical(dimension.size, dimension.symbol)) return;
+    for (const Symbol* symbol : symbols_of(dimension.size)) {
+      if (symbol->index < in_formula.size()) in_formula[symbol->index] = true;
+    }
+  }
+
+  bool is_readable(const Symbol& symbol) const {
+    const DimensionState* dimension = state_.dimension(symbol);
+    return dimension != nullptr && (dimension->input != nullptr || dimension->derivation || dimension->stated.size);
+  }
+
+  /// Solves `derived == slope * root + rest` for the one name in it that can't be read from an input yet.
+  bool derive_root(const DimensionState& derived) {
+    std::vector<const Symbol*> roots = symbols_of(derived.size);
+    std::erase_if(roots, [&](const Symbol* symbol) { return is_readable(*symbol); });
+    if (derived.input == nullptr || roots.size() != 1 || state_.dimension(*roots[0]) == nullptr) return false;
+    const auto at = [&](Dim value) {
+      return substitute(derived.size, [&](const Symbol& symbol) { return &symbol == roots[0] ? value : symbol.dim; });
+    };
+    const Dim rest = at(0);
+    const Dim slope = at(1) - rest;
+    if (!constant(slope) || slope.is(0) || !identical(derived.size, slope * roots[0]->dim + rest)) return false;
+    state_.dimensions[state_.dimension_of_symbol[roots[0]->index]].derivation = floor_div(derived.symbol - rest, slope);
+    return true;
+  }
+
+  void derive_from_formulas() {
+    for (bool progress = true; progress;) {
+      progress = false;
+      for (const DimensionState& dimension : state_.dimensions) {
+        if (!dimension.stated.formula.empty() && derive_root(dimension)) progress = true;
+      }
+    }
+    for (const DimensionState& dimension : state_.dimensions) {
+      if (is_readable(*as_symbol(dimension.symbol))) continue;
+      throw UsageError(
+          concat("dimension ", quote(dimension.stated.name),
+                 " can't be told from the inputs' sizes; give it an axis of its own, or one such as 2*n + 1"));
+    }
+  }
+
+  void settle_hint(DimensionState& dimension) {
+    DimensionHint& stated = dimension.stated;
+    const std::string name = quote(stated.name);
+    const Hint unstated = stated.size ? Hint::Static : state_.options.default_hint.value_or(state_.policy.hint);
+    stated.hint = stated.hint.value_or(unstated);
+    if (stated.size && *stated.hint != Hint::Static) {
+      throw UsageError(concat("dimension ", name, " has a size, so it can't be ", *stated.hint));
+    }
+    if (*stated.hint == Hint::Static && stated.formula.empty()) {
+      if (!stated.size) stated.size = stated.example;
+      if (!stated.size) {
+        throw PolicyError(concat("dimension ", name, " is STATIC but has no size; state it, as in --dim ",
+                                 printable(stated.name), "=1"));
+      }
+    }
+    if (*stated.hint > state_.policy.hint) {
+      throw PolicyError(
+          concat("dimension ", name, " is ", *stated.hint, ", but the policy allows at most ", state_.policy.hint));
+    }
+    if (!state_.policy.backed) stated.example.reset();
+    const std::int64_t most = stated.max.value_or(Interval::unbounded_above);
+    if (stated.min < 0 || most < stated.min)
+      throw UsageError(concat("dimension ", name, " has an empty or negative range"));
+    for (const std::optional<std::int64_t>& size : {stated.size, stated.example}) {
+      if (!size || (stated.min <= *size && *size <= most)) continue;
+      throw UsageError(concat("the size ", *size, " of dimension ", name, " is outside its range ", stated.min, "..",
+                              stated.max ? concat(most) : ""));
+    }
+    if (stated.size) dimension.size = *stated.size;
+  }
+
+  /// Its size in terms of the dimensions that are not derived themselves.
+  Dim resolved(const DimensionState& dimension, std::size_t depth) const {
+    if (identical(dimension.size, dimension.symbol)) return dimension.size;
+    if (depth > limits::nesting) {
+      throw UsageError(concat("dimension ", quote(dimension.stated.name), " is defined in terms of itself"));
+    }
+    return substitute(dimension.size, [&](const Symbol& symbol) {
+      const DimensionState* other = state_.dimension(symbol);
+      return other == nullptr ? symbol.dim : resolved(*other, depth + 1);
+    });
+  }
+
+  void assume_range(DimensionState& dimension) {
+    const DimensionHint& stated = dimension.stated;
+    const auto within = [&](Dim size) { return size >= stated.min && (stated.max ? size <= *stated.max : Cond(true)); };
+    if (!state_.facts().assume(within(dimension.size))) {
+      throw UsageError(concat("the range of dimension ", quote(stated.name), " contradicts the other hints"));
+    }
+    dimension.reported_static = static_cast<bool>(constant(dimension.size));
+    if (dimension.reported_static) return;
+    if (stated.min > 0 || stated.max) state_.ranges.push_back(within(dimension.symbol));
+    if (!identical(dimension.size, dimension.symbol)) state_.ranges.push_back(dimension.symbol == dimension.size);
+  }
+
+  void type_input(ValueData& input) {
+    const bool plain = has_declared_axes(input);
+    if (plain) {
+      DeclaredType type = *input.declared;
+      for (DeclaredDim& dim : *type.shape) {
+        if (is_stated_number(dim)) continue;
+        const MaybeConstant size = constant(declare(dim.name).size);
+        if (size) dim = {size.value(), "", dim.extra};
+      }
+      input.declared = std::make_shared<DeclaredType>(std::move(type));
+    }
+    input.type = type_from_declared(input.declared, [&](const DeclaredDim& dim, std::size_t) -> Dim {
+      if (is_stated_number(dim)) return *dim.value;
+      return plain ? declare(dim.name).size : state_.symbols.fresh(SymbolKind::Unknown, "u");
+    });
+  }
+
+  ProgramState& state_;
+};
+
+DIMGUARD_INLINE void declare_dimensions(ProgramState& state, const std::vector<DimensionHint>& hints) {
+  DimensionDeclarer(state).run(hints);
+}
+
+}  // namespace dimguard::detail

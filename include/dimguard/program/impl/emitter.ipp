@@ -1,0 +1,184 @@
+#pragma once
+
+#include <algorithm>
+
+#include "dimguard/ir/edit.hpp"
+#include "dimguard/program/emitter.hpp"
+
+namespace dimguard {
+
+DIMGUARD_INLINE Node Emitter::finish(detail::NodeData& node, const Values& inputs, Attributes attributes,
+                                     std::size_t outputs) {
+  std::size_t count = inputs.size();
+  while (count > 0 && !inputs[count - 1]) --count;
+  const detail::OpInfo& info = detail::op_infos[node.op];
+  const auto exceeds = [](std::size_t number, int most) {
+    return most >= 0 && number > static_cast<std::size_t>(most);
+  };
+  if (count < static_cast<std::size_t>(info.min_inputs) || exceeds(count, info.max_inputs) || outputs == 0 ||
+      exceeds(outputs, info.max_outputs)) {
+    refuse(detail::concat(node.op_type, " can't have ", count, " inputs and ", outputs, " outputs"));
+  }
+  node.inputs.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    detail::ValueData* input = inputs[i] ? reachable(*data_of(inputs[i])) : nullptr;
+    if (inputs[i] && input == nullptr) {
+      refuse(detail::concat(node.op_type, " can't read ", detail::quote(inputs[i].name()), " from here"));
+    }
+    detail::add_input(node, input);
+  }
+  detail::set_attributes(node, std::move(attributes));
+  while (node.outputs.size() < outputs) detail::add_output(node, &state_->model.new_value());
+  place(node);
+  return Node(&node);
+}
+
+DIMGUARD_INLINE Node Emitter::add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs) {
+  if (op == op::Other || !has(op))
+    refuse(detail::concat("opset ", opset(), " has no operator ", detail::op_infos[op].name));
+  return finish(state_->model.new_node(op), inputs, std::move(attributes), outputs);
+}
+
+DIMGUARD_INLINE Node Emitter::add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
+                                       Attributes attributes, std::size_t outputs) {
+  if (domain.empty()) {
+    const Op op = detail::find_op(op_type, opset());
+    if (op == op::Other) refuse(detail::concat("opset ", opset(), " has no operator ", detail::quote(op_type)));
+    return add_node(op, inputs, std::move(attributes), outputs);
+  }
+  detail::NodeData& node = state_->model.new_node();
+  node.domain = domain;
+  node.op_type = op_type;
+  node.opset = state_->model.opset(domain);
+  if (node.opset == 0) refuse("the model does not import the domain " + detail::quote(domain));
+  for (const auto& function : state_->model.functions) {
+    if (function->domain == domain && function->name == op_type && function->overload.empty())
+      node.function = function.get();
+  }
+  return finish(node, inputs, std::move(attributes), outputs);
+}
+
+DIMGUARD_INLINE Node Emitter::add_like(Node node, const Values& inputs, const Attributes& changed) {
+  Attributes attributes = node.attributes();
+  const detail::NodeData& original = *data_of(node);
+  if (original.has_subgraphs) refuse(node.label() + " has subgraphs, which two nodes can't share");
+  for (const Attribute& change : changed) {
+    std::erase_if(attributes, [&](const Attribute& old) { return old.name == change.name; });
+    attributes.push_back(change);
+  }
+  detail::NodeData& copy = state_->model.new_node();
+  copy.op = original.op;
+  copy.opset = original.opset;
+  copy.op_type = original.op_type;
+  copy.domain = original.domain;
+  copy.overload = original.overload;
+  copy.function = original.function;
+  for (const detail::ValueData* output : original.outputs) {
+    detail::add_output(copy, output == nullptr ? nullptr : &state_->model.new_value());
+  }
+  return finish(copy, inputs, std::move(attributes), original.outputs.size());
+}
+
+DIMGUARD_INLINE Value Emitter::shared(const std::string& key) {
+  const auto found = state_->shared_values.find(key);
+  return Value(found == state_->shared_values.end() ? nullptr : reachable(*found->second));
+}
+
+DIMGUARD_INLINE Value Emitter::share(std::string key, Value value) {
+  state_->shared_values.insert_or_assign(std::move(key), data_of(value));
+  return value;
+}
+
+DIMGUARD_INLINE Value Emitter::literal(Tensor tensor) {
+  constexpr std::size_t most_shared_bytes = 256;
+  std::string key;
+  if (tensor.byte_size() <= most_shared_bytes && tensor.type() != ElementType::String && tensor.has_data()) {
+    const std::span<const std::byte> bytes = tensor.bytes();
+    key = detail::concat('#', static_cast<int>(tensor.type()), '[', detail::join(tensor.sizes()), ']',
+                         std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+    if (const Value known = shared(key)) return known;
+  }
+  detail::ValueData& value = state_->model.new_value();
+  value.initializer = std::make_shared<Tensor>(std::move(tensor));
+  state_->inference.infer_initializer(value);
+  place(value);
+  return key.empty() ? Value(&value) : share(std::move(key), Value(&value));
+}
+
+DIMGUARD_INLINE Value Emitter::integers(const Ints& elements) {
+  return literal(Tensor::of({static_cast<std::int64_t>(elements.size())}, elements));
+}
+
+DIMGUARD_INLINE Value Emitter::scalar(ElementType type, double element) {
+  return literal(Tensor::from_doubles(type, {}, {&element, 1}));
+}
+
+DIMGUARD_INLINE std::optional<Ints> Emitter::constant_reshape_target(const Shape& input,
+                                                                     std::span<const Dim> target) const {
+  Ints numbers;
+  Dim others = 1;
+  std::size_t inferred = 0;
+  for (std::size_t axis = 0; axis < target.size(); ++axis) {
+    const MaybeConstant size = constant(target[axis]);
+    if (size && size.value() > 0) {
+      numbers.push_back(size.value());
+    } else if (input.ranked() && axis < input.rank() && proven(input[axis] == target[axis])) {
+      numbers.push_back(0);
+    } else {
+      numbers.push_back(-1);
+      ++inferred;
+      continue;
+    }
+    others *= target[axis];
+  }
+  // A -1 is the element count divided by the other sizes: [0, -1] fails on an empty batch.
+  if (inferred > 1 || (inferred == 1 && !proven(others != 0))) return std::nullopt;
+  return numbers;
+}
+
+DIMGUARD_INLINE Value Emitter::reshape(Value input, std::span<const Dim> target) {
+  if (const std::optional<Ints> numbers = constant_reshape_target(input.shape(), target)) {
+    return add(op::Reshape, {input, integers(*numbers)});
+  }
+  const bool may_be_zero = std::any_of(target.begin(), target.end(), [&](Dim size) { return !proven(size != 0); });
+  Attributes attributes;
+  if (may_be_zero && opset() >= 14) attributes.emplace_back("allowzero", 1);
+  return add(op::Reshape, {input, shape_value(target)}, std::move(attributes));
+}
+
+DIMGUARD_INLINE Value Emitter::add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
+                                             Attributes attributes, std::size_t outputs) {
+  Values inputs{input};
+  if (!list.empty() && opset() >= input_since) inputs.push_back(integers(list));
+  if (!list.empty() && opset() < input_since) attributes.emplace_back(name, list);
+  return add_node(op, inputs, std::move(attributes), outputs).output();
+}
+
+DIMGUARD_INLINE Value Emitter::squeeze(Value input, const Ints& axes) {
+  return axes.empty() ? input : add_with_list(op::Squeeze, input, "axes", axes, 13);
+}
+
+DIMGUARD_INLINE Value Emitter::unsqueeze(Value input, const Ints& axes) {
+  return axes.empty() ? input : add_with_list(op::Unsqueeze, input, "axes", axes, 13);
+}
+
+DIMGUARD_INLINE Values Emitter::split(Value input, std::int64_t axis, const Ints& sizes) {
+  return add_with_list(op::Split, input, "split", sizes, 13, {{"axis", axis}}, sizes.size()).producer().outputs();
+}
+
+DIMGUARD_INLINE Value Emitter::reduce(Op op, Value input, const Ints& axes, bool keep_dims) {
+  return add_with_list(op, input, "axes", axes, op == op::ReduceSum ? 13 : 18, {{"keepdims", keep_dims}});
+}
+
+DIMGUARD_INLINE Value Emitter::slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
+                                     const Ints& steps) {
+  const bool strided = std::any_of(steps.begin(), steps.end(), [](std::int64_t step) { return step != 1; });
+  if (opset() >= 10) {
+    return add(op::Slice,
+               {input, integers(starts), integers(ends), integers(axes), strided ? integers(steps) : Value()});
+  }
+  if (strided) refuse("Slice has no steps before opset 10");
+  return add(op::Slice, {input}, {{"starts", starts}, {"ends", ends}, {"axes", axes}});
+}
+
+}  // namespace dimguard

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <utility>
+
+#include "dimguard/infer/builtin_rules.hpp"
+#include "dimguard/infer/declarations.hpp"
+#include "dimguard/ir/copy.hpp"
+#include "dimguard/program/dimensions.hpp"
+#include "dimguard/program/open.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/symbolic/formula.hpp"
+
+namespace dimguard::detail {
+
+/// Assumes a condition on the dimensions' own symbols. Gives it in terms of their sizes.
+inline Cond assume_of_dimensions(ProgramState& state, Cond cond) {
+  const Cond resolved = substitute(indicator(cond), [&](const Symbol& symbol) {
+                          const DimensionState* dimension = state.dimension(symbol);
+                          return dimension == nullptr ? symbol.dim : dimension->size;
+                        }) != 0;
+  if (!state.facts().assume(resolved)) {
+    throw PolicyError(concat(printable(state.model.path), ": the model holds only where ", printable(to_string(cond)),
+                             ", which the given sizes contradict"));
+  }
+  return resolved;
+}
+
+inline void restore_assumptions(ProgramState& state) {
+  for (const auto& [key, text] : state.model.metadata) {
+    if (key != ranges_key && key != guards_key) continue;
+    try {
+      const Cond cond = parse_cond(state.symbols, text);
+      const Cond resolved = assume_of_dimensions(state, cond);
+      if (key == ranges_key) state.ranges.push_back(cond);
+      if (key == guards_key) state.guards.push_back({.cond = resolved});
+    } catch (const UsageError& error) {
+      state.findings.push_back({Level::Warning, "stale-metadata", concat("ignored ", key, ": ", error.what())});
+    }
+  }
+}
+
+inline std::unique_ptr<ProgramState> enter(Model model, PolicyValue policy, ProgramOptions options,
+                                           const ShapeRules& builtin) {
+  const std::vector<DimensionHint> hints = std::exchange(options.dimensions, {});
+  auto state = std::make_unique<ProgramState>(std::move(model), policy, std::move(options), builtin);
+  declare_dimensions(*state, hints);
+  restore_assumptions(*state);
+  return state;
+}
+
+DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyValue policy, ProgramOptions options,
+                                                           const ShapeRules& builtin) {
+  std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin);
+  state->inference.infer_model();
+  state->reported_freezes = state->inference.freezes().size();
+  return state;
+}
+
+DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyValue policy, ProgramOptions options,
+                                                           std::vector<Finding> findings) {
+  std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin_rules());
+  state->findings.insert(state->findings.begin(), findings.begin(), findings.end());
+  state->inference.infer_model();
+  report_freezes(*state);
+  std::vector<Finding> conflicts = find_conflicts(state->model, state->symbols);
+  if (state->options.strict && !conflicts.empty()) {
+    for (Finding& conflict : conflicts) conflict.level = Level::Error;
+    throw ModelError(
+        concat(printable(state->model.path), ": declared types conflict with inferred ones:\n", join(conflicts, "\n")));
+  }
+  state->findings.insert(state->findings.end(), conflicts.begin(), conflicts.end());
+  return state;
+}
+
+DIMGUARD_INLINE ProgramOptions options_of(const ProgramState& state) {
+  ProgramOptions options = state.options;
+  for (const DimensionState& dimension : state.dimensions) {
+    if (constant(dimension.size)) continue;  // the inputs declare the number by now
+    DimensionHint& hint = options.dimensions.emplace_back(dimension.stated);
+    if (identical(dimension.size, dimension.symbol)) continue;
+    // A lone name is printed bare, which need not parse.
+    const Symbol* alias = as_symbol(dimension.size);
+    hint.formula = alias == nullptr ? to_string(dimension.size) : concat('(', alias->dim + 1, ") - 1");
+  }
+  return options;
+}
+
+DIMGUARD_INLINE std::unique_ptr<ProgramState> copy_program(const ProgramState& state, PolicyValue policy) {
+  ProgramOptions options = options_of(state);
+  for (DimensionHint& hint : options.dimensions) {
+    if (policy.hint != state.policy.hint) hint.hint = policy.hint;
+    if (policy.hint != Hint::Static) continue;
+    const MaybeConstant size = constant(state.facts().simplify(state.dimension(*state.symbols.find(hint.name))->size));
+    if (size && hint.formula.empty()) hint.size = size.value();
+  }
+  Model model = copy_model(state.model);
+  std::erase_if(model.metadata, [](const auto& entry) { return entry.first == guards_key; });
+  std::unique_ptr<ProgramState> copy =
+      enter(std::move(model), policy, std::move(options), *state.inference.settings().builtin);
+  for (Guard guard : state.guards) {
+    const Dim moved =
+        substitute(indicator(guard.cond), [&](const Symbol& symbol) { return copy->symbols.input(symbol.name); });
+    guard.cond = assume_of_dimensions(*copy, moved != 0);
+    copy->guards.push_back(std::move(guard));
+  }
+  for (DimensionState& dimension : copy->dimensions) {
+    dimension.reported_static = static_cast<bool>(constant(copy->facts().simplify(dimension.size)));
+  }
+  copy->inference.infer_model();
+  copy->findings = state.findings;
+  copy->edits = state.edits + (state.guards.empty() ? 0 : 1);
+  if (policy.hint == state.policy.hint) copy->reported_freezes = copy->inference.freezes().size();
+  report_freezes(*copy);
+  return copy;
+}
+
+}  // namespace dimguard::detail

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "dimguard/program/state.hpp"
+#include "dimguard/support/error.hpp"
+
+namespace dimguard {
+namespace detail {
+
+DIMGUARD_INLINE ProgramState::ProgramState(Model source, PolicyValue checked, ProgramOptions given,
+                                           const ShapeRules& builtin)
+    : model(std::move(source)),
+      policy(checked),
+      options(std::move(given)),
+      inference(model, symbols, {&builtin, options.rules, options.trust_declared}) {}
+
+DIMGUARD_INLINE const DimensionState* ProgramState::dimension(const Symbol& symbol) const {
+  const bool listed =
+      symbol.index < dimension_of_symbol.size() && dimension_of_symbol[symbol.index] < dimensions.size();
+  return listed ? &dimensions[dimension_of_symbol[symbol.index]] : nullptr;
+}
+
+DIMGUARD_INLINE ProgramState& ProgramAccess::state(const AnyProgram& program) {
+  if (!program.state_) throw UsageError("the program has been moved from");
+  return *program.state_;
+}
+
+}  // namespace detail
+
+DIMGUARD_INLINE AnyProgram::AnyProgram(std::unique_ptr<detail::ProgramState> state) : state_(std::move(state)) {}
+DIMGUARD_INLINE AnyProgram::AnyProgram(AnyProgram&&) noexcept = default;
+DIMGUARD_INLINE AnyProgram& AnyProgram::operator=(AnyProgram&&) noexcept = default;
+DIMGUARD_INLINE AnyProgram::~AnyProgram() = default;
+
+DIMGUARD_INLINE Graph AnyProgram::graph() const { return Graph(*detail::state_of(*this).model.main); }
+DIMGUARD_INLINE int AnyProgram::opset() const { return detail::state_of(*this).model.opset(); }
+DIMGUARD_INLINE bool AnyProgram::proven(Cond cond) const { return detail::state_of(*this).facts().proven(cond); }
+DIMGUARD_INLINE std::span<const Guard> AnyProgram::guards() const { return detail::state_of(*this).guards; }
+DIMGUARD_INLINE std::span<const Finding> AnyProgram::findings() const { return detail::state_of(*this).findings; }
+
+DIMGUARD_INLINE Value AnyProgram::value(std::string_view name) const {
+  std::vector<std::string> others;
+  Value found;
+  detail::for_each_graph(*detail::state_of(*this).model.main, [&](detail::GraphData& data) {
+    const Graph inner(data);
+    Values values = inner.inputs();
+    for (const Value stored : inner.initializers()) values.push_back(stored);
+    for (const Node node : inner.nodes()) {
+      for (const Value output : node.outputs()) values.push_back(output);
+    }
+    for (const Value candidate : values) {
+      if (!candidate || found) continue;
+      if (candidate.name() == name) found = candidate;
+      others.push_back(candidate.name());
+    }
+  });
+  if (!found) throw UsageError("there is no value " + detail::quote(name) + detail::suggestion(name, others));
+  return found;
+}
+
+DIMGUARD_INLINE std::size_t AnyProgram::node_count() const {
+  const detail::Model& model = detail::state_of(*this).model;
+  std::size_t count = 0;
+  const auto add = [&](const detail::NodeData& node) { count += node.op == op::Constant ? 0 : 1; };
+  detail::for_each_node(*model.main, add);
+  for (const auto& function : model.functions) detail::for_each_node(*function->body, add);
+  return count;
+}
+
+DIMGUARD_INLINE std::vector<Dimension> AnyProgram::dimensions() const {
+  const detail::ProgramState& state = detail::state_of(*this);
+  std::vector<Dimension> list;
+  list.reserve(state.dimensions.size());
+  for (const detail::DimensionState& each : state.dimensions) {
+    const DimensionHint& stated = each.stated;
+    list.push_back({stated.name, *stated.hint, stated.min, stated.max, state.facts().simplify(each.size)});
+  }
+  return list;
+}
+
+DIMGUARD_INLINE Dim AnyProgram::dim(std::string_view name) const {
+  std::vector<std::string> others;
+  for (const Dimension& each : dimensions()) {
+    if (each.name == name) return each.size;
+    others.push_back(each.name);
+  }
+  throw UsageError("there is no dimension " + detail::quote(name) + detail::suggestion(name, others));
+}
+
+}  // namespace dimguard

@@ -1,0 +1,50 @@
+// The door: the one place where a model and its hints are checked against a policy and become a program.
+#pragma once
+
+#include "dimguard/program/program.hpp"
+
+namespace dimguard::detail {
+
+/// The metadata in which a rewritten model records what it relies on, each a condition on the input dimensions.
+inline constexpr std::string_view ranges_key = "dimguard.ranges";
+inline constexpr std::string_view guards_key = "dimguard.guards";
+
+/// Types the inputs from their declarations and the hints, assumes the ranges, and infers the model. `findings` are
+/// those of reading it.
+DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyValue policy, ProgramOptions options,
+                                                           std::vector<Finding> findings = {});
+
+/// Likewise, but compares no declarations and reports no frozen dimensions: for a model that we made.
+DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyValue policy, ProgramOptions options,
+                                                           const ShapeRules& builtin);
+
+/// The options that give a copy of the model the same dimensions.
+DIMGUARD_INLINE ProgramOptions options_of(const ProgramState& state);
+
+/// An independent program with the same graph, hints and guards, inferred anew. Hints that are stronger than `policy`
+/// allows are weakened to it, and AUTO is raised to a DYNAMIC policy.
+DIMGUARD_INLINE std::unique_ptr<ProgramState> copy_program(const ProgramState& state, PolicyValue policy);
+
+}  // namespace dimguard::detail
+
+namespace dimguard {
+
+/// An independent copy. It shares only the weights, which are immutable.
+template <class P>
+Program<P> clone(const Program<P>& program) {
+  return detail::ProgramAccess::make<P>(detail::copy_program(detail::state_of(program), detail::policy_value<P>));
+}
+
+/// A copy under the policy `P`: the only way from one policy to another. Symbolic dimensions take `P`'s hint, and
+/// guards are kept. Examples that were never stored do not come back, so a STATIC policy needs them, or guards, for
+/// every dimension; else this throws `PolicyError`.
+template <class P>
+Program<P> with_policy(const AnyProgram& program) {
+  return detail::ProgramAccess::make<P>(detail::copy_program(detail::state_of(program), detail::policy_value<P>));
+}
+
+}  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/program/impl/open.ipp"
+#endif

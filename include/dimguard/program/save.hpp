@@ -1,0 +1,22 @@
+// From a program to a file, or to text.
+#pragma once
+
+#include "dimguard/program/program.hpp"
+
+namespace dimguard {
+
+/// Writes the model (as text if the name ends in ".onnxtxt") with the shapes that hold for the graph as it is now.
+/// Guards become fixed input sizes, or nodes that fail. If this throws, earlier files are whole.
+DIMGUARD_INLINE void save(const AnyProgram& program, const std::string& path);
+
+/// The bytes that `save` would write, with all weights inside.
+DIMGUARD_INLINE std::string to_bytes(const AnyProgram& program);
+
+/// The model in ONNX's text syntax. Tensors of more than `most_elements` are abbreviated, and then it can't be parsed.
+DIMGUARD_INLINE std::string to_text(const AnyProgram& program, std::size_t most_elements = SIZE_MAX);
+
+}  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/program/impl/save.ipp"
+#endif

@@ -1,0 +1,181 @@
+// The one way to change a program. Whatever a pass does through it, the graph stays sorted and valid, its shapes stay
+// current, and no size is narrowed without a guard.
+#pragma once
+
+#include <initializer_list>
+
+#include "dimguard/program/emitter.hpp"
+#include "dimguard/rewrite/observer.hpp"
+
+namespace dimguard {
+
+namespace detail {
+class PassRunner;
+class Surgery;
+struct Proposals;
+
+/// What a rewriter knows of the pass that it serves.
+struct PassContext {
+  const AnyProgram& program;
+  const PipelineOptions& options;
+  Proposals& proposals;
+  PassReport& report;
+};
+}  // namespace detail
+
+/// The nodes that were in the program when the range was made, in order. Those removed since are skipped.
+class NodeRange {
+ public:
+  /// Only for range-based `for`.
+  class Iterator {
+   public:
+    Node operator*() const { return *range_->current_ = range_->nodes_[index_]; }
+    Iterator& operator++() {
+      ++index_;
+      return skip_removed();
+    }
+    bool operator==(const Iterator&) const = default;
+
+   private:
+    friend class NodeRange;
+    Iterator(const NodeRange& range, std::size_t index) : range_(&range), index_(index) { skip_removed(); }
+    Iterator& skip_removed() {
+      while (index_ < range_->nodes_.size() && !range_->nodes_[index_].attached()) ++index_;
+      return *this;
+    }
+    const NodeRange* range_;
+    std::size_t index_;
+  };
+
+  Iterator begin() const { return {*this, 0}; }
+  Iterator end() const { return {*this, nodes_.size()}; }
+
+ private:
+  friend class BasicRewriter;
+  explicit NodeRange(Node& current) : current_(&current) {}
+  std::vector<Node> nodes_;
+  Node* current_;  // tells the rewriter which node to blame for a guard or a refusal
+};
+
+/// What every pass may do. Code that needs no right can take this instead of being a template.
+///
+/// New nodes and constants are only proposals: they enter the graph when a replacement uses them, and teach no facts.
+class BasicRewriter : public Emitter {
+ public:
+  /// The program, for reading.
+  const AnyProgram& program() const { return context_.program; }
+  /// The main graph.
+  Graph graph() const { return program().graph(); }
+  /// All nodes, each before those of its subgraphs.
+  DIMGUARD_INLINE NodeRange nodes();
+  /// The nodes of one operator.
+  NodeRange nodes(Op op) { return nodes({op}); }
+  /// The nodes of any of these operators.
+  DIMGUARD_INLINE NodeRange nodes(std::initializer_list<Op> ops);
+
+  using Emitter::proven;
+  /// Whether `cond` holds whenever `node` runs, which in a branch or loop body may be more than holds outside.
+  DIMGUARD_INLINE bool proven(Cond cond, Node node) const;
+
+  /// Makes every reader of `old_value` read `new_value`, and removes what is then unused. The pass vouches that the
+  /// two are equal. Outputs keep their names. Throws `RewriteError`, and changes nothing, unless the new nodes' size
+  /// requirements are proven and `new_value` provably has the old type, shape and symbolic contents. `rule` is for
+  /// reports.
+  void replace(Value old_value, Value new_value, std::string_view rule = {}) {
+    replace(Values{old_value}, Values{new_value}, rule);
+  }
+  /// Replaces several values of one graph, all or none.
+  DIMGUARD_INLINE void replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
+  /// Like `replace`, but where that throws this returns false, as it does when there is nothing to change.
+  bool try_replace(Value old_value, Value new_value, std::string_view rule = {}) {
+    return try_replace(Values{old_value}, Values{new_value}, rule);
+  }
+  DIMGUARD_INLINE bool try_replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
+  /// Why the last `try_replace` returned false.
+  const std::string& last_refusal() const { return refusal_; }
+
+  /// Replaces the outputs of `duplicate` by those of `original`, if the two are the same deterministic computation.
+  /// Unlike `replace`, this works where the sizes depend on data. Returns whether it changed anything.
+  DIMGUARD_INLINE bool merge(Node duplicate, Node original);
+  /// Removes a node whose outputs are unused, and what is unused then, if it is `is_removable`. Returns whether it did.
+  DIMGUARD_INLINE bool remove(Node node);
+  /// Removes an unused initializer that is no input, or omits an unused optional output. Returns whether it did.
+  DIMGUARD_INLINE bool remove(Value value);
+  /// Removes the local functions that nothing calls.
+  DIMGUARD_INLINE void remove_unused_functions();
+  /// Replaces a call of a local function by its body, or an If whose condition is proven by that branch. Returns
+  /// whether it did.
+  DIMGUARD_INLINE bool inline_node(Node node);
+
+  /// Adds a finding, in this pass's name.
+  DIMGUARD_INLINE void report(Level level, std::string rule, std::string message, Node node = {});
+  /// Whether this pass has changed the program so far.
+  bool changed() const { return state().edits != edits_at_start_; }
+
+ protected:
+  DIMGUARD_INLINE explicit BasicRewriter(detail::PassContext& context);
+  ~BasicRewriter() = default;
+
+  DIMGUARD_INLINE Guard asker() const;
+  DIMGUARD_INLINE Ints static_sizes(Value value) const;
+
+ private:
+  friend detail::PassContext& context_of(BasicRewriter& rewriter) { return rewriter.context_; }
+  detail::Facts& facts() const final { return state().facts(); }
+  DIMGUARD_INLINE void place(detail::NodeData& node) final;
+  void place(detail::ValueData& /*literal*/) final {}
+  DIMGUARD_INLINE detail::ValueData* reachable(detail::ValueData& value) final;
+  [[noreturn]] DIMGUARD_INLINE void refuse(const std::string& reason) const final;
+
+  enum class Outcome : std::uint8_t { Changed, Unchanged, Refused };
+  /// `same_by_construction`: the rewriter itself knows the values to be equal, so their types need no proof.
+  DIMGUARD_INLINE Outcome attempt(const Values& old_values, const Values& new_values, std::string_view rule,
+                                  bool same_by_construction);
+  DIMGUARD_INLINE bool inline_call(detail::NodeData& call);
+  DIMGUARD_INLINE bool inline_branch(detail::NodeData& node);
+  DIMGUARD_INLINE void finish_inlining(detail::NodeData& node, const Values& results, std::string_view rule);
+
+  detail::PassContext& context_;
+  std::size_t edits_at_start_;
+  Node current_;
+  std::string refusal_;
+};
+
+/// What a pass with the needs `N` is given. It offers those and nothing more.
+template <class N>
+class Rewriter final : public BasicRewriter {
+ public:
+  /// Needs `Examples`. Whether `cond` holds at the example sizes. Unless that was proven anyway, the program from now
+  /// on holds only at sizes that give the same answer.
+  bool guard(Cond cond) {
+    static_assert(N::template has<Examples>,
+                  "dimguard: guard(cond) reads the example sizes; declare 'using needs = Needs<Examples>', or decide "
+                  "with proven(cond) instead");
+    return detail::take_guard(state(), cond, asker());
+  }
+  /// Needs `Examples`. The size of `dim` in the example, to which it is fixed from now on.
+  std::int64_t specialize(Dim dim) {
+    static_assert(N::template has<Examples>,
+                  "dimguard: specialize(dim) reads the example sizes; declare 'using needs = Needs<Examples>', or use "
+                  "constant(dim) or size_value(dim) instead");
+    return detail::take_specialization(state(), dim, asker());
+  }
+  /// Needs `StaticShapes`. The shape as integers. Throws `PolicyError` for a size that depends on data.
+  Ints sizes(Value value) const {
+    static_assert(N::template has<StaticShapes>,
+                  "dimguard: sizes(value) takes every size for an integer; declare 'using needs = "
+                  "Needs<StaticShapes>', or use value.shape() instead");
+    return static_sizes(value);
+  }
+
+ private:
+  friend class detail::PassRunner;
+  explicit Rewriter(detail::PassContext& context) : BasicRewriter(context) {}
+};
+
+}  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/rewrite/impl/inlining.ipp"
+#include "dimguard/rewrite/impl/rewriter.ipp"
+#endif
