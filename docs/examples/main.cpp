@@ -1,1 +1,4 @@
-int main() {}
+// The `dimguard` program.
+#include <dimguard/cli/command_line.hpp>
+
+int main(int argc, char** argv) { dimguard::command_line_main(argc, argv); }

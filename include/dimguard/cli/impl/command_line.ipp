@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "dimguard/cli/command_line.hpp"
+#include "dimguard/cli/impl/commands.hpp"
+#include "dimguard/cli/impl/json.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/text.hpp"
+
+namespace dimguard::detail::cli {
+
+inline int fail(Invocation& invocation, std::string_view message, int status) {
+  constexpr std::string_view prefix = "dimguard: ";
+  if (message.starts_with(prefix)) message.remove_prefix(prefix.size());
+  invocation.err << prefix << printable(message) << '\n';
+  if (invocation.json()) print_json(invocation.out, {{"error", message}, {"status", status}});
+  return status;
+}
+
+inline int dispatch(const std::vector<std::string>& words, Invocation& invocation) {
+  try {
+    const std::vector<Command> commands = all_commands();
+    const Command* command = parse_words(words, commands, invocation.arguments, invocation.out);
+    const int status = command == nullptr ? exit_done : command->run(invocation);
+    if (!invocation.out.flush()) throw FileError("can't write to standard output");
+    return status;
+  } catch (const UsageError& error) {
+    return fail(invocation, error.what(), exit_usage);
+  } catch (const std::bad_alloc&) {
+    return fail(invocation, "out of memory", exit_failed);
+  } catch (const std::exception& error) {
+    return fail(invocation, error.what(), exit_failed);
+  }
+}
+
+DIMGUARD_INLINE int run(const std::vector<std::string>& words, std::ostream& out, std::ostream& err,
+                        std::vector<AnyPass> own_passes) {
+  Invocation invocation(out, err, std::move(own_passes));
+  return dispatch(words, invocation);
+}
+
+DIMGUARD_INLINE void run_and_exit(int argc, const char* const* argv, std::vector<AnyPass> own_passes) {
+  Invocation invocation(std::cout, std::cerr, std::move(own_passes));
+  invocation.err_is_terminal = ::isatty(STDERR_FILENO) == 1;
+  // `exit` leaves the locals alone, and the invocation holds the programs.
+  std::exit(dispatch({argv + (argc > 0 ? 1 : 0), argv + argc}, invocation));
+}
+
+}  // namespace dimguard::detail::cli

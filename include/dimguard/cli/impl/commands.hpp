@@ -1,0 +1,27 @@
+// The list of commands. Each has a file in `commands/`.
+#pragma once
+
+#include "dimguard/cli/impl/command.hpp"
+
+namespace dimguard::detail::cli {
+
+DIMGUARD_INLINE Command infer_command();
+DIMGUARD_INLINE Command optimize_command();
+DIMGUARD_INLINE Command passes_command();
+
+/// In the order of the help.
+inline std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(infer_command());
+  commands.push_back(optimize_command());
+  commands.push_back(passes_command());
+  return commands;
+}
+
+}  // namespace dimguard::detail::cli
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/cli/impl/commands/infer.ipp"
+#include "dimguard/cli/impl/commands/optimize.ipp"
+#include "dimguard/cli/impl/commands/passes.ipp"
+#endif

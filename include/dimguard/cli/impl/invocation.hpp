@@ -1,0 +1,78 @@
+// What a command is given: its arguments, the streams, the passes, and loading under the common flags.
+#pragma once
+
+#include <chrono>
+#include <ostream>
+
+#include "dimguard/cli/impl/command.hpp"
+#include "dimguard/rewrite/pass_runner.hpp"
+
+namespace dimguard::detail::cli {
+
+/// A program whose policy was chosen by flags. `state_of(program).policy` tells which.
+class LoadedProgram : public AnyProgram {
+ public:
+  explicit LoadedProgram(std::unique_ptr<ProgramState> state) : AnyProgram(std::move(state)) {}
+};
+
+/// What the common flags say.
+struct LoadFlags {
+  bool backed = false;
+  ProgramOptions options;
+};
+
+DIMGUARD_INLINE LoadFlags load_flags(const Arguments& arguments);
+/// Opens the model under the policy whose hint is the strongest among its dimensions.
+DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags);
+/// As in "Policy<Oblivious, AUTO>".
+DIMGUARD_INLINE std::string policy_name(const AnyProgram& program);
+
+class Invocation {
+ public:
+  Invocation(std::ostream& results, std::ostream& diagnostics, std::vector<AnyPass> passes)
+      : out(results), err(diagnostics), own_passes(std::move(passes)) {}
+
+  Arguments arguments;
+  std::ostream& out;
+  std::ostream& err;
+  std::vector<AnyPass> own_passes;  ///< those of the user's `main`
+  bool err_is_terminal = false;
+
+  bool json() const { return arguments.has("--json"); }
+  /// Loads under the common flags. The program lives as long as the invocation.
+  DIMGUARD_INLINE const AnyProgram& load(const std::string& path);
+  /// One line each on `err`. Past ten of one rule, warnings are only counted.
+  DIMGUARD_INLINE void print(std::span<const Finding> findings);
+
+ private:
+  std::vector<std::unique_ptr<LoadedProgram>> programs_;
+};
+
+/// A line on a terminal that each `show` overwrites, and that is erased at the end. Elsewhere it prints nothing.
+class ProgressLine {
+ public:
+  explicit ProgressLine(Invocation& invocation) : invocation_(invocation) {}
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine() { erase(); }
+
+  /// `total` is 0 if it is not known.
+  DIMGUARD_INLINE void show(std::size_t done, std::size_t total, std::string_view text);
+  DIMGUARD_INLINE void erase();
+
+ private:
+  Invocation& invocation_;
+  std::chrono::steady_clock::time_point next_draw_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  bool drawn_ = false;
+};
+
+/// Cells are made printable, and aligned. `alignment` has an 'l' or an 'r' for each column.
+using Row = std::vector<std::string>;
+DIMGUARD_INLINE void print_table(std::ostream& out, const std::vector<Row>& rows, std::string_view alignment);
+
+}  // namespace dimguard::detail::cli
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/cli/impl/loading.ipp"
+#include "dimguard/cli/impl/terminal.ipp"
+#endif

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <algorithm>
+
+#include "dimguard/cli/impl/invocation.hpp"
+#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/program/open.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/text.hpp"
+
+namespace dimguard::detail::cli {
+
+inline std::optional<Hint> hint_named(std::string_view word) {
+  if (word == "static" || word == "STATIC") return Hint::Static;
+  if (word == "auto" || word == "AUTO") return Hint::Auto;
+  if (word == "dynamic" || word == "DYNAMIC") return Hint::Dynamic;
+  return std::nullopt;
+}
+
+inline void read_dim_flag(DimensionHint& hint, const std::string& what, const std::string& place) {
+  if (const std::optional<Hint> named = hint_named(what)) {
+    hint.hint = named;
+  } else if (const std::size_t dots = what.find(".."); dots != std::string::npos) {
+    if (dots > 0) hint.min = parse_count(what.substr(0, dots), place);
+    if (dots + 2 < what.size()) hint.max = parse_count(what.substr(dots + 2), place);
+  } else if (what.find_first_not_of("0123456789", what.starts_with('-') ? 1 : 0) == std::string::npos) {
+    hint.size = parse_count(what, place);
+  } else {
+    hint.formula = what;
+  }
+}
+
+/// Several flags about one name add up: `--dim seq=dynamic --dim seq=1..512 --example seq=7`.
+inline std::vector<DimensionHint> dimension_flags(const Arguments& arguments) {
+  std::vector<DimensionHint> hints;
+  for (const std::string_view flag : {"--dim", "--example"}) {
+    for (const std::string& given : arguments.all(flag)) {
+      const std::string place = concat(flag, ' ', printable(given));
+      const std::size_t equals = given.find('=');
+      if (equals == 0 || equals == std::string::npos || equals + 1 == given.size()) {
+        throw UsageError(concat(place, ": expected NAME=VALUE, as in ", flag, " batch=1"));
+      }
+      const std::string name = given.substr(0, equals);
+      const auto earlier = std::find_if(hints.begin(), hints.end(), [&](const auto& h) { return h.name == name; });
+      DimensionHint& hint = earlier == hints.end() ? hints.emplace_back(DimensionHint{name}) : *earlier;
+      if (flag == "--dim") {
+        read_dim_flag(hint, given.substr(equals + 1), place);
+      } else {
+        hint.example = parse_count(given.substr(equals + 1), place);
+      }
+    }
+  }
+  return hints;
+}
+
+DIMGUARD_INLINE LoadFlags load_flags(const Arguments& arguments) {
+  return {.backed = arguments.choice("--policy", {"oblivious", "backed"}) == "backed",
+          .options = {.dimensions = dimension_flags(arguments),
+                      .default_hint = hint_named(arguments.choice("--default-hint", {"auto", "dynamic", "static"})),
+                      .strict = arguments.has("--strict"),
+                      .trust_declared = arguments.has("--trust-declared")}};
+}
+
+/// The strongest hint among the dimensions that no flag names.
+inline Hint strongest_unstated(const GraphData& graph, const ProgramOptions& options) {
+  const Hint fallback = options.default_hint.value_or(Hint::Auto);
+  Hint strongest = Hint::Static;
+  for (const ValueData* input : graph.inputs) {
+    if (!input->declared || input->declared->kind != DeclaredType::Kind::Tensor || !input->declared->shape) {
+      return std::max(fallback, Hint::Auto);
+    }
+    for (std::size_t axis = 0; axis < input->declared->shape->size(); ++axis) {
+      const DeclaredDim& dim = (*input->declared->shape)[axis];
+      if (dim.value && *dim.value >= 0) continue;
+      const bool unnamed = dim.name.empty() || dim.name == "?" || dim.name == "-1";
+      const std::string name = unnamed ? concat(input->name, "_dim", axis) : dim.name;
+      const auto names_it = [&](const DimensionHint& hint) { return hint.name == name; };
+      if (std::none_of(options.dimensions.begin(), options.dimensions.end(), names_it)) strongest = fallback;
+    }
+  }
+  return strongest;
+}
+
+/// A dimension with a formula and no hint of its own is as strong as the strongest of the others.
+inline Hint settle_policy_hint(const GraphData& graph, ProgramOptions& options) {
+  Hint strongest = strongest_unstated(graph, options);
+  for (const DimensionHint& stated : options.dimensions) {
+    const bool free = !stated.size && stated.formula.empty();
+    const Hint unstated = free ? options.default_hint.value_or(Hint::Auto) : Hint::Static;
+    strongest = std::max(strongest, stated.hint.value_or(unstated));
+  }
+  for (DimensionHint& stated : options.dimensions) {
+    if (stated.formula.empty() || stated.hint) continue;
+    stated.hint = std::min(strongest, std::max(options.default_hint.value_or(Hint::Auto), Hint::Auto));
+  }
+  return strongest;
+}
+
+DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags) {
+  std::vector<Finding> findings;
+  Model model = read_model(path, findings);
+  const PolicyValue policy{flags.backed, settle_policy_hint(*model.main, flags.options)};
+  return std::make_unique<LoadedProgram>(
+      open_program(std::move(model), policy, std::move(flags.options), std::move(findings)));
+}
+
+DIMGUARD_INLINE std::string policy_name(const AnyProgram& program) {
+  const PolicyValue policy = state_of(program).policy;
+  return concat("Policy<", policy.backed ? "Backed" : "Oblivious", ", ", policy.hint, '>');
+}
+
+DIMGUARD_INLINE const AnyProgram& Invocation::load(const std::string& path) {
+  return *programs_.emplace_back(load_under(path, load_flags(arguments)));
+}
+
+}  // namespace dimguard::detail::cli

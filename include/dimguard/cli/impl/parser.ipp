@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <ostream>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "dimguard/cli/impl/command.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/text.hpp"
+
+namespace dimguard::detail::cli {
+
+inline std::vector<Option> loading_options() {
+  return {
+      {"--policy", "MODE", "oblivious (the default) never stores example sizes; backed lets passes guard on them"},
+      {.names = "--dim",
+       .value = "NAME=WHAT",
+       .help = "auto, dynamic, a size, a range MIN..MAX, or a formula such as past+seq",
+       .repeated = true},
+      {"--default-hint", "HINT", "For the other dimensions: auto (the default), dynamic or static"},
+      {.names = "--example", .value = "NAME=SIZE", .help = "An example size", .repeated = true},
+      {"--strict", "", "Fail if declared shapes conflict with inferred ones"},
+      {"--trust-declared", "", "Believe the declared shapes of operators that have no rule"},
+  };
+}
+
+inline void add_option(CLI::App& app, const Option& option, const char* group) {
+  const bool positional = !option.names.starts_with('-');
+  if (!positional && option.value.empty()) {
+    app.add_flag(option.names, option.help)->group(group)->disable_flag_override();
+    return;
+  }
+  CLI::Option* added = app.add_option(option.names, CLI::callback_t(), option.help);
+  added->type_name(option.value)->required(option.required)->group(group);
+  if (option.repeated) added->take_all();
+  if (option.repeated && positional) added->expected(1, -1)->allow_extra_args();
+}
+
+inline void add_command(CLI::App& app, const Command& command) {
+  CLI::App& added = *app.add_subcommand(command.name, command.summary);
+  added.group("Commands")->allow_extras()->footer("Example:\n  " + command.example);
+  for (const Option& option : command.options) add_option(added, option, "Options");
+  add_option(added, {"--json", "", "Print the result as JSON"}, "Options");
+  if (!command.loads_models) return;
+  for (const Option& option : loading_options()) add_option(added, option, "Sizes");
+}
+
+inline void refuse_extra_words(const CLI::App& app) {
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") continue;
+    if (!word.starts_with('-')) throw UsageError(concat(app.get_name(), ": unexpected argument ", quote(word)));
+    std::vector<std::string> known;
+    for (const CLI::Option* option : app.get_options()) {
+      if (option->nonpositional()) known.push_back(option->get_name());
+    }
+    const std::string typed = word.substr(0, word.find('='));
+    throw UsageError(concat(app.get_name(), ": there is no option ", quote(typed), suggestion(typed, known)));
+  }
+}
+
+inline const Command* find_command(const std::string& word, const std::vector<Command>& commands) {
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    if (command.name == word) return &command;
+    names.push_back(command.name);
+  }
+  if (word == "-h" || word == "--help" || word == "--version") return nullptr;
+  if (word.starts_with('-')) throw UsageError("the command comes first: one of " + join(names));
+  throw UsageError(concat("there is no command ", quote(word), suggestion(word, names)));
+}
+
+DIMGUARD_INLINE const Command* parse_words(const std::vector<std::string>& words, const std::vector<Command>& commands,
+                                           Arguments& arguments, std::ostream& out) {
+  if (words.empty()) throw UsageError("no command; 'dimguard --help' lists them");
+  const Command* chosen = find_command(words.front(), commands);
+  CLI::App app("Exact shapes and safe rewrites for ONNX models with dynamic sizes.", "dimguard");
+  app.get_formatter()->column_width(28);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("REQUIRED", "(required)");
+  app.set_version_flag("--version", "dimguard " DIMGUARD_VERSION, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  app.footer(
+      "'dimguard COMMAND --help' has each command's options and an example.\n"
+      "Exit status: 0 done, 1 the model or a check failed, 2 wrong usage.");
+  for (const Command& command : commands) {
+    if (chosen == nullptr || chosen == &command) add_command(app, command);
+  }
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    app.exit(request, out, out);
+    return nullptr;
+  } catch (const CLI::ParseError& error) {
+    if (chosen == nullptr) throw UsageError(printable(error.what()));
+    refuse_extra_words(*app.get_subcommand(chosen->name));
+    throw UsageError(concat(chosen->name, ": ", printable(error.what()), "; for example: ", chosen->example));
+  }
+  if (chosen == nullptr) return nullptr;
+  const CLI::App& parsed = *app.get_subcommand(chosen->name);
+  refuse_extra_words(parsed);
+  for (const CLI::Option* option : parsed.get_options()) {
+    if (option->count() > 0) arguments.set(option->get_name(), option->results());
+  }
+  return chosen;
+}
+
+}  // namespace dimguard::detail::cli
