@@ -33,3 +33,9 @@ DIMGUARD_INLINE std::string print_model(const Model& model, const Annotator& ann
                                         std::size_t most_elements = SIZE_MAX);
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/onnx/impl/print_model.ipp"
+#include "dimguard/onnx/impl/read_model.ipp"
+#include "dimguard/onnx/impl/write_model.ipp"
+#endif

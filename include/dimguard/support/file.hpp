@@ -19,6 +19,8 @@ struct FileIdentity {
 
 /// Follows links. Nothing if there is no such file.
 DIMGUARD_INLINE std::optional<FileIdentity> file_identity(const std::string& path);
+/// Follows links.
+DIMGUARD_INLINE bool is_regular_file(const std::string& path);
 /// The absolute path without links. Nothing if there is no such file.
 DIMGUARD_INLINE std::optional<std::string> resolved_path(const std::string& path);
 /// Up to and including the last slash; empty for a bare name.

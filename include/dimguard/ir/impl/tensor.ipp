@@ -45,8 +45,8 @@ inline void expect_data(const Tensor& tensor) {
   if (tensor.has_data()) return;
   const TensorOrigin* origin = TensorAccess::origin(tensor);
   const std::string what = type_text(tensor.type(), tensor.sizes());
-  if (origin != nullptr && !origin->location.empty()) {
-    throw FileError(concat("the weights file ", quote(origin->location), " is missing, and holds a ", what));
+  if (origin != nullptr && !origin->missing_file.empty()) {
+    throw FileError(concat("the weights file ", quote(origin->missing_file), " is missing, and holds a ", what));
   }
   throw ModelError(concat("the elements of this ", what, " can't be read"));
 }

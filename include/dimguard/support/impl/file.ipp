@@ -97,6 +97,11 @@ DIMGUARD_INLINE std::optional<FileIdentity> file_identity(const std::string& pat
   return posix::identity_of(status);
 }
 
+DIMGUARD_INLINE bool is_regular_file(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 DIMGUARD_INLINE std::optional<std::string> resolved_path(const std::string& path) {
   std::array<char, PATH_MAX> resolved{};
   if (::realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;

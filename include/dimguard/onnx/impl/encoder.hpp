@@ -1,0 +1,120 @@
+// Building a protobuf message around bytes that stay where they are.
+//
+// protozero's own writer does not fit: it drops empty messages, such as a scalar's shape, and it copies every weight.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <protozero/buffer_string.hpp>
+#include <protozero/types.hpp>
+#include <protozero/varint.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dimguard::detail::proto {
+
+static_assert(std::endian::native == std::endian::little, "dimguard: tensors are mapped as ONNX stores them");
+
+class Encoder {
+ public:
+  void integer(std::uint32_t field, std::int64_t value) {
+    key(field, protozero::pbf_wire_type::varint);
+    varint(static_cast<std::uint64_t>(value));
+  }
+
+  template <class Float>
+  void real(std::uint32_t field, Float value) {
+    key(field, sizeof(Float) == 4 ? protozero::pbf_wire_type::fixed32 : protozero::pbf_wire_type::fixed64);
+    own_.append(std::bit_cast<std::array<char, sizeof(Float)>>(value).data(), sizeof(Float));
+  }
+
+  void bytes(std::uint32_t field, std::string_view value) {
+    key(field, protozero::pbf_wire_type::length_delimited);
+    varint(value.size());
+    own_ += value;
+  }
+
+  void bytes_if_any(std::uint32_t field, std::string_view value) {
+    if (!value.empty()) bytes(field, value);
+  }
+
+  /// Like `bytes`, but a large `value` is not copied, and so must outlive the encoder.
+  void borrowed_bytes(std::uint32_t field, std::string_view value) {
+    if (value.size() < 4096) return bytes(field, value);
+    key(field, protozero::pbf_wire_type::length_delimited);
+    varint(value.size());
+    loans_.push_back({own_.size(), value});
+    borrowed_size_ += value.size();
+  }
+
+  /// Whole fields that are encoded already.
+  void fields(std::string_view encoded) {
+    if (!encoded.empty()) own_ += encoded;
+  }
+
+  /// A nested message of the fields that `body` adds.
+  template <class Body>
+  void message(std::uint32_t field, const Body& body) {
+    key(field, protozero::pbf_wire_type::length_delimited);
+    own_.push_back(0);
+    const std::size_t start = own_.size();
+    const std::size_t size_before = size();
+    body();
+    const std::size_t length = size() - size_before;
+    if (length < 0x80) {
+      own_[start - 1] = static_cast<char>(length);
+    } else {
+      widen_length(start, length);
+    }
+  }
+
+  std::size_t size() const { return own_.size() + borrowed_size_; }
+
+  /// Gives `sink` the message piece by piece.
+  template <class Sink>
+  void emit(const Sink& sink) const {
+    const std::string_view own = own_;
+    std::size_t done = 0;
+    for (const Loan& loan : loans_) {
+      sink(own.substr(done, loan.position - done));
+      sink(loan.bytes);
+      done = loan.position;
+    }
+    sink(own.substr(done));
+  }
+
+  std::string joined() const {
+    std::string all;
+    all.reserve(size());
+    emit([&](std::string_view piece) { all += piece; });
+    return all;
+  }
+
+ private:
+  struct Loan {
+    std::size_t position;  // in `own_`
+    std::string_view bytes;
+  };
+
+  void varint(std::uint64_t value) { protozero::add_varint_to_buffer(&own_, value); }
+  void key(std::uint32_t field, protozero::pbf_wire_type type) {
+    varint(field << 3U | static_cast<std::uint32_t>(type));
+  }
+
+  void widen_length(std::size_t start, std::size_t length) {
+    std::array<char, protozero::max_varint_length> digits{};
+    const auto count = static_cast<std::size_t>(protozero::add_varint_to_buffer(digits.data(), length));
+    own_.replace(start - 1, 1, digits.data(), count);
+    for (auto loan = loans_.rbegin(); loan != loans_.rend() && loan->position >= start; ++loan) {
+      loan->position += count - 1;
+    }
+  }
+
+  std::string own_;
+  std::vector<Loan> loans_;
+  std::size_t borrowed_size_ = 0;
+};
+
+}  // namespace dimguard::detail::proto

@@ -1,0 +1,112 @@
+// Checks a node's inputs, outputs and attributes against what its operator takes at its opset.
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+
+#include "dimguard/ir/model.hpp"
+#include "dimguard/onnx/impl/signature_table.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/text.hpp"
+
+namespace dimguard::detail::proto {
+
+class SignatureCheck {
+ public:
+  explicit SignatureCheck(std::vector<Finding>& findings) : findings_(&findings) {}
+
+  /// Throws `ModelError`. An attribute that the operator does not have is only a warning.
+  void operator()(const NodeData& node) {
+    if (node.function != nullptr) {
+      check_count(node, "input", node.inputs.size(), 0, static_cast<int>(node.function->body->inputs.size()));
+      check_count(node, "output", node.outputs.size(), 0, static_cast<int>(node.function->body->result->inputs.size()));
+    }
+    if (node.op == op::Other) return;
+    const Rules& rules = rules_of(node);
+    const Signature& signature = *rules.signature;
+    const std::string_view inputs = signature.inputs;
+    check_count(node, "input", node.inputs.size(), signature.min_inputs,
+                inputs.ends_with('v') ? -1 : static_cast<int>(inputs.size()));
+    check_count(node, "output", node.outputs.size(), signature.min_outputs, signature.max_outputs);
+    for (std::size_t i = 0; i < std::min(inputs.size(), node.inputs.size()); ++i) {
+      if (inputs[i] == 'r' && node.inputs[i].value == nullptr)
+        throw ModelError(concat("input ", i, " is required, but omitted"));
+    }
+    check_attributes(node, rules);
+  }
+
+ private:
+  struct AttributeRule {
+    std::string_view name;
+    Attribute::Kind kind;
+    bool is_required;
+  };
+
+  struct Rules {
+    int opset = 0;
+    const Signature* signature = nullptr;
+    std::vector<AttributeRule> attributes;
+  };
+
+  const Rules& rules_of(const NodeData& node) {
+    Rules& rules = rules_[node.op];
+    if (rules.opset == node.opset) return rules;
+    const auto is_older = [&](const Signature& row) {
+      return row.op < node.op || (row.op == node.op && row.since <= node.opset);
+    };
+    rules = {node.opset, std::prev(std::partition_point(std::begin(signatures), std::end(signatures), is_older)), {}};
+    for (std::string_view rest = rules.signature->attributes; !rest.empty();) {
+      const std::size_t mark = rest.find_first_of(":!");
+      rules.attributes.push_back(
+          {rest.substr(0, mark), static_cast<Attribute::Kind>(kind_letters.find(rest[mark + 1])), rest[mark] == '!'});
+      rest.remove_prefix(std::min(mark + 3, rest.size()));
+    }
+    return rules;
+  }
+
+  static void check_count(const NodeData& node, std::string_view what, std::size_t count, int least, int most) {
+    const auto found = static_cast<std::int64_t>(count);
+    if (found >= least && (most < 0 || found <= most)) return;
+    const std::string allowed = least == most ? concat(least)
+                                : most < 0    ? concat("at least ", least)
+                                              : concat(least, " to ", most);
+    const std::string subject =
+        node.function != nullptr ? "the function" : concat("at opset ", node.opset, " the operator");
+    throw ModelError(concat("it has ", count, ' ', what, count == 1 ? "" : "s", ", but ", subject, " has ", allowed));
+  }
+
+  void check_attributes(const NodeData& node, const Rules& rules) {
+    for (const Attribute& attribute : node.attributes) {
+      const auto rule = std::find_if(rules.attributes.begin(), rules.attributes.end(),
+                                     [&](const AttributeRule& known) { return known.name == attribute.name; });
+      if (rule == rules.attributes.end()) {
+        warn_unknown(node, attribute);
+      } else if (attribute.kind != rule->kind && attribute.kind != Attribute::Kind::Undefined) {
+        throw ModelError(
+            concat("attribute ", quote(attribute.name), " must be of type ", rule->kind, ", not ", attribute.kind));
+      }
+    }
+    for (const AttributeRule& rule : rules.attributes) {
+      const auto is_it = [&](const Attribute& attribute) { return attribute.name == rule.name; };
+      if (rule.is_required && std::none_of(node.attributes.begin(), node.attributes.end(), is_it)) {
+        throw ModelError(concat("attribute ", quote(rule.name), " is required"));
+      }
+    }
+  }
+
+  /// ONNX leaves the names that start with two underscores to tools.
+  void warn_unknown(const NodeData& node, const Attribute& attribute) {
+    constexpr std::size_t most_reported = 10;
+    if (attribute.name.starts_with("__") || ++unknown_count_ > most_reported) return;
+    findings_->push_back({.rule = "unknown-attribute",
+                          .message = concat("at opset ", node.opset, " the operator has no attribute ",
+                                            quote(attribute.name), ", so it is ignored"),
+                          .node = label(node)});
+  }
+
+  std::vector<Finding>* findings_;
+  std::vector<Rules> rules_ = std::vector<Rules>(op_count);  // by operator, for the opset last seen
+  std::size_t unknown_count_ = 0;
+};
+
+}  // namespace dimguard::detail::proto

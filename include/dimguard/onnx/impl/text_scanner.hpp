@@ -1,0 +1,153 @@
+// The tokens of ONNX's text syntax.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "dimguard/ir/element_type.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/text.hpp"
+
+namespace dimguard::detail::proto {
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool starts_word(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+inline bool continues_word(char c) { return starts_word(c) || is_digit(c); }
+
+/// Whether a word is `inf`, `infinity` or `nan`, in any case.
+inline bool is_float_word(std::string_view word) {
+  const auto is = [&](std::string_view lower) {
+    return std::equal(word.begin(), word.end(), lower.begin(), lower.end(),
+                      [](char a, char b) { return (a | ' ') == b; });
+  };
+  return is("inf") || is("infinity") || is("nan");
+}
+
+inline bool starts_compound_type(std::string_view word) {
+  return word == "seq" || word == "map" || word == "optional" || word == "sparse_tensor";
+}
+inline bool starts_type(std::string_view word) {
+  return find_element_type(word) != ElementType::Undefined || starts_compound_type(word);
+}
+
+class TextScanner {
+ public:
+  explicit TextScanner(std::string_view text) : text_(text) {
+    if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
+  }
+
+  /// The next character that is neither space nor comment, or 0 at the end.
+  char peek() {
+    for (; position_ < text_.size(); ++position_) {
+      const char c = text_[position_];
+      if (c == '#') {
+        position_ = std::min(text_.find_first_of("\r\n", position_), text_.size()) - 1;
+      } else if (c != ' ' && (c < '\t' || c > '\r')) {
+        return c;
+      }
+    }
+    return 0;
+  }
+
+  bool at_end() { return peek() == 0 && position_ == text_.size(); }
+
+  bool accept(char c) {
+    if (peek() != c) return false;
+    ++position_;
+    return true;
+  }
+
+  void expect(char c) {
+    if (!accept(c)) expected(concat('\'', c, '\''));
+  }
+
+  /// Empty if no word is next.
+  std::string_view peek_word() {
+    if (!starts_word(peek())) return {};
+    std::size_t end = position_;
+    while (end < text_.size() && continues_word(text_[end])) ++end;
+    return text_.substr(position_, end - position_);
+  }
+
+  std::string_view word(std::string_view what) {
+    const std::string_view found = peek_word();
+    if (found.empty()) expected(what);
+    position_ += found.size();
+    return found;
+  }
+
+  /// A backslash only shields the next character: there are no codes such as `\n`.
+  std::string string() {
+    if (peek() != '"') expected("a string in double quotes");
+    std::string value;
+    for (std::size_t i = position_ + 1; i < text_.size(); ++i) {
+      if (text_[i] == '"') {
+        position_ = i + 1;
+        return value;
+      }
+      if (text_[i] == '\\' && i + 1 < text_.size()) ++i;
+      value += text_[i];
+    }
+    fail("this string has no closing quote");
+  }
+
+  bool at_name() { return peek() == '"' || starts_word(peek()); }
+  std::string name() { return peek() == '"' ? string() : std::string(word("a name")); }
+
+  /// Whether the number or word that comes next is no integer.
+  bool at_float() { return peek_number().find_first_not_of("-0123456789") != std::string_view::npos; }
+
+  template <class Number>
+  Number number() {
+    const std::string_view token = peek_number();
+    Number value{};
+    const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
+    if (error == std::errc::result_out_of_range) fail(concat("the number ", token.substr(0, 40), " is out of range"));
+    if (error != std::errc{} || end != token.data() + token.size()) {
+      expected(std::is_integral_v<Number> ? "an integer" : "a number");
+    }
+    position_ += token.size();
+    return value;
+  }
+
+  /// Reads `item (',' item)* close`, or `close` alone.
+  template <class Item>
+  void list_until(char close, const Item& item) {
+    if (accept(close)) return;
+    do item();
+    while (accept(','));
+    if (!accept(close)) expected(concat("',' or '", close, '\''));
+  }
+
+  [[noreturn]] void expected(std::string_view what) {
+    const std::string_view next = peek_word().empty() ? text_.substr(position_, 1) : peek_word().substr(0, 40);
+    fail(concat("expected ", what, " but found ", at_end() ? "the end of the text" : quote(next)));
+  }
+
+  template <class Failure = FileError>
+  [[noreturn]] void fail(std::string_view cause) const {
+    const std::string_view before = text_.substr(0, position_);
+    const std::size_t column = before.size() - (before.rfind('\n') + 1) + 1;
+    throw Failure(
+        concat("line ", std::count(before.begin(), before.end(), '\n') + 1, ", column ", column, ": ", cause));
+  }
+
+ private:
+  std::string_view peek_number() {
+    std::size_t end = peek() == '-' ? position_ + 1 : position_;
+    for (; end < text_.size(); ++end) {
+      const char c = text_[end];
+      const bool exponent_sign = (c == '-' || c == '+') && end > position_ && (text_[end - 1] | ' ') == 'e';
+      if (!continues_word(c) && c != '.' && !exponent_sign) break;
+    }
+    return text_.substr(position_, end - position_);
+  }
+
+  std::string_view text_;
+  std::size_t position_ = 0;
+};
+
+}  // namespace dimguard::detail::proto

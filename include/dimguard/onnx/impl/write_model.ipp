@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdio>
+
+#include "dimguard/onnx/impl/model_writer.hpp"
+#include "dimguard/onnx/model_file.hpp"
+
+namespace dimguard::detail {
+namespace proto {
+
+inline void expect_fits(const Encoder& message, std::string_view advice) {
+  if (message.size() <= most_message_bytes) return;
+  throw LimitError(concat("the model takes ", message.size(), " bytes, and protobuf's limit is 2 GB", advice));
+}
+
+/// Whether writing to one path replaces the other. Two links to one file are different entries.
+inline bool is_same_entry(const std::string& a, const std::string& b) {
+  return file_name_of(a) == file_name_of(b) && file_identity(folder_of(a) + '.') == file_identity(folder_of(b) + '.');
+}
+
+/// Writes a binary model, and its weights file if it needs one.
+class ModelSaver {
+ public:
+  ModelSaver(const Model& model, const std::string& path, const Annotator& annotate)
+      : model_(&model), annotate_(&annotate), path_(path), folder_(folder_of(path)), file_(path) {}
+
+  void save() {
+    // Nothing lies beside a pipe, so it gets the weights too.
+    std::string location = file_.is_stream() ? "" : file_name_of(path_) + ".data";
+    EncodedModel encoded = encode(location);
+    if (encoded.message.size() > most_message_bytes && !file_.is_stream()) {
+      spill_ = true;
+      encoded = encode(location);
+    }
+    expect_fits(encoded.message, file_.is_stream() ? "; write it to a file" : ", even without its tensors");
+    check_missing_files(encoded.tensors);
+    if (!encoded.tensors.has_weights()) {
+      write(encoded, file_);
+      return file_.commit();
+    }
+    if (!is_free(location, encoded.tensors)) {
+      for (int number = 1; !is_free(location, encoded.tensors); ++number) {
+        location = concat(file_name_of(path_), '.', number, ".data");
+      }
+      encoded = encode(location);
+    }
+    save_pair(encoded, folder_ + location);
+  }
+
+ private:
+  EncodedModel encode(const std::string& location) const {
+    return ModelWriter::encode(*model_, *annotate_, TensorWriter(location, spill_));
+  }
+
+  static void write(const EncodedModel& encoded, PendingFile& file) {
+    encoded.message.emit([&](std::string_view piece) { file.write(piece); });
+    file.finish();
+  }
+
+  /// A reference to a missing file is kept, unless it would now lead to some other file.
+  void check_missing_files(const TensorWriter& tensors) const {
+    if (file_identity(folder_ + '.') == file_identity(folder_of(model_->path) + '.')) return;
+    for (const std::string& location : tensors.missing_files()) {
+      if (!file_identity(folder_ + location)) continue;
+      throw FileError(concat(printable(path_), ": not written: the model's weights file ", quote(location),
+                             " is missing, and the file of that name in this folder would be taken for it"));
+    }
+  }
+
+  /// The input's own files are replaced only along with the input.
+  bool is_free(const std::string& location, const TensorWriter& tensors) const {
+    if (tensors.missing_files().contains(location) || tensors.missing_files().contains("./" + location)) return false;
+    const auto existing = file_identity(folder_ + location);
+    if (!existing) return true;
+    if (!is_regular_file(folder_ + location) || existing == file_identity(model_->path)) return false;
+    return !tensors.reads_from(*existing) || is_same_entry(path_, model_->path);
+  }
+
+  /// Two files can't be replaced at once, and an earlier model must never meet the new weights. So a first rename puts
+  /// in a model that finds the weights under a temporary name. Then no model uses the old weights, which are replaced,
+  /// and the last rename puts in the final model. All the space is taken before the first rename.
+  void save_pair(const EncodedModel& encoded, const std::string& weights_path) {
+    PendingFile weights(weights_path);
+    encoded.tensors.write_weights(weights);
+    write(encoded, file_);
+    if (!file_identity(path_) || !file_identity(weights_path)) {
+      weights.commit();
+      return file_.commit();
+    }
+    const std::string interim_weights = weights.duplicate();
+    try {
+      PendingFile interim(path_);
+      write(encode(file_name_of(interim_weights)), interim);
+      interim.commit();
+    } catch (...) {
+      std::remove(interim_weights.c_str());
+      throw;
+    }
+    weights.commit();
+    file_.commit();
+    std::remove(interim_weights.c_str());
+  }
+
+  const Model* model_;
+  const Annotator* annotate_;
+  std::string path_;
+  std::string folder_;
+  PendingFile file_;
+  bool spill_ = false;
+};
+
+}  // namespace proto
+
+DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate) {
+  if (path.ends_with(".onnxtxt")) return write_file(path, print_model(model, annotate));
+  proto::ModelSaver(model, path, annotate).save();
+}
+
+DIMGUARD_INLINE std::string encode_model(const Model& model, const Annotator& annotate) {
+  const proto::EncodedModel encoded = proto::ModelWriter::encode(model, annotate, {});
+  proto::expect_fits(encoded.message, "; save it to a file, where the weights can lie beside it");
+  return encoded.message.joined();
+}
+
+}  // namespace dimguard::detail
