@@ -19,6 +19,8 @@ static_assert(std::endian::native == std::endian::little, "dimguard: tensors are
 
 class Encoder {
  public:
+  void reserve(std::size_t bytes) { own_.reserve(bytes); }
+
   void integer(std::uint32_t field, std::int64_t value) {
     key(field, protozero::pbf_wire_type::varint);
     varint(static_cast<std::uint64_t>(value));
@@ -98,7 +100,10 @@ class Encoder {
     std::string_view bytes;
   };
 
-  void varint(std::uint64_t value) { protozero::add_varint_to_buffer(&own_, value); }
+  void varint(std::uint64_t value) {
+    if (value < 0x80) return own_.push_back(static_cast<char>(value));
+    protozero::add_varint_to_buffer(&own_, value);
+  }
   void key(std::uint32_t field, protozero::pbf_wire_type type) {
     varint(field << 3U | static_cast<std::uint32_t>(type));
   }

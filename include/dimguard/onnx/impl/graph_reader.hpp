@@ -176,6 +176,8 @@ class GraphReader {
     std::vector<NodeData*> all;
     all.reserve(messages.size());
     Messages input_names, attributes;
+    input_names.reserve(3 * messages.size());
+    attributes.reserve(messages.size());
     std::vector<std::size_t> attribute_counts;
     attribute_counts.reserve(messages.size());
     for (const std::string_view message : messages) {

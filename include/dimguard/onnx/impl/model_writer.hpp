@@ -1,6 +1,8 @@
 // From the IR to ModelProto.
 #pragma once
 
+#include <algorithm>
+
 #include "dimguard/onnx/impl/listing.hpp"
 #include "dimguard/onnx/impl/tensor_writer.hpp"
 #include "dimguard/onnx/impl/type_codec.hpp"
@@ -28,6 +30,8 @@ class ModelWriter {
       : listing_(model, annotate), tensors_(std::move(tensors)) {}
 
   void write(const Model& model) {
+    // Room that stays untouched costs nothing, while each growth copies the message to fresh pages.
+    out_.reserve(std::min<std::size_t>(model.node_ids() * 768, std::size_t{1} << 25U));
     out_.integer(ModelField::IrVersion, model.ir_version);
     out_.fields(model.extra);
     out_.message(ModelField::Graph, [&] { graph(*model.main); });

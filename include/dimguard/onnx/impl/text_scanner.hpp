@@ -37,6 +37,9 @@ class TextScanner {
  public:
   explicit TextScanner(std::string_view text) : text_(text) {
     if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
+    for (std::size_t i = text_.find('\n'); i != std::string_view::npos && has_crlf_; i = text_.find('\n', i + 1)) {
+      has_crlf_ = i > 0 && text_[i - 1] == '\r';
+    }
   }
 
   /// The next character that is neither space nor comment, or 0 at the end.
@@ -89,7 +92,7 @@ class TextScanner {
         return value;
       }
       if (text_[i] == '\\' && i + 1 < text_.size()) ++i;
-      value += text_[i];
+      if (!has_crlf_ || text_.substr(i, 2) != "\r\n") value += text_[i];
     }
     fail("this string has no closing quote");
   }
@@ -148,6 +151,7 @@ class TextScanner {
 
   std::string_view text_;
   std::size_t position_ = 0;
+  bool has_crlf_ = true;  // every line ends so, and a line break in a string is then a plain one
 };
 
 }  // namespace dimguard::detail::proto

@@ -34,6 +34,9 @@ class ModelSaver {
     }
     expect_fits(encoded.message, file_.is_stream() ? "; write it to a file" : ", even without its tensors");
     check_missing_files(encoded.tensors);
+    if (const auto replaced = file_identity(path_); replaced && encoded.tensors.reads_from(*replaced)) {
+      throw FileError(concat(printable(path_), ": not written: this is the model's own weights file"));
+    }
     if (!encoded.tensors.has_weights()) {
       write(encoded, file_);
       return file_.commit();
@@ -83,7 +86,7 @@ class ModelSaver {
     PendingFile weights(weights_path);
     encoded.tensors.write_weights(weights);
     write(encoded, file_);
-    if (!file_identity(path_) || !file_identity(weights_path)) {
+    if (!file_identity(path_)) {
       weights.commit();
       return file_.commit();
     }
