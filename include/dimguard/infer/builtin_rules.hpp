@@ -9,3 +9,7 @@ namespace dimguard::detail {
 DIMGUARD_INLINE const ShapeRules& builtin_rules();
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/infer/impl/builtin_rules.ipp"
+#endif

@@ -1,0 +1,200 @@
+// The contents that elementwise operators compute from followed contents.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "dimguard/infer/impl/rules/followed.hpp"
+
+namespace dimguard::detail::rules {
+
+DIMGUARD_INLINE bool is_followed_integer(ElementType type) {
+  return is_integer(type) && type != ElementType::UInt64 && bit_width(type) >= 8;
+}
+
+DIMGUARD_INLINE Dim wrapped(const ShapeContext& ctx, ElementType type, Dim value) {
+  if (bit_width(type) >= 64) return value;
+  const std::int64_t period = std::int64_t{1} << bit_width(type);
+  const std::int64_t least = is_signed(type) ? -period / 2 : 0;
+  if (ctx.proven(value >= least) && ctx.proven(value < least + period)) return value;
+  return (value - least) % period + least;
+}
+
+inline Fraction truth_value(const ShapeContext& ctx, Cond cond) { return {choose(ctx, cond, 1, 0)}; }
+
+/// Whether combining it with a size could overflow int64 at sizes that occur, as in a hash.
+inline bool is_huge_number(Dim size) {
+  const MaybeConstant number = constant(size);
+  return number && (number.value() > UINT32_MAX || number.value() < -std::int64_t{UINT32_MAX});
+}
+
+inline std::optional<Dim> integer_power(Dim base, Dim exponent) {
+  const MaybeConstant times = constant(exponent);
+  if (!times || times.value() < 0 || times.value() > (constant(base) ? 32 : 2)) return {};
+  Dim power = 1;
+  for (std::int64_t done = 0; done < times.value(); ++done) power *= base;
+  if (is_huge_number(power)) return {};  // runtimes go through double
+  return power;
+}
+
+inline std::optional<Dim> integer_arithmetic(ShapeContext& ctx, Op code, Dim a, Dim b) {
+  if (code == op::Div || code == op::Mod) {
+    if (b.is(0)) return {};  // undefined, and perhaps in a branch that never runs
+    if (!constant(b)) ctx.require(b != 0);
+    if (code == op::Div) return trunc_div(a, b);
+    return flag(ctx, "fmod") ? a - b * trunc_div(a, b) : a % b;
+  }
+  if (code == op::Pow) return integer_power(a, b);
+  if ((is_huge_number(a) && !constant(b)) || (is_huge_number(b) && !constant(a))) return {};
+  if (code == op::Mul) return a * b;
+  return code == op::Sub ? a - b : a + b;
+}
+
+/// Operators that compare their operands, or pick one of them.
+inline std::optional<Fraction> order_elements(const ShapeContext& ctx, Op code, Fraction left, Fraction right) {
+  if (left.denominator != right.denominator) {
+    const Followed both = from_fractions({left, right});
+    if (!both) return {};
+    left = {both->values[0], both->denominator};
+    right = {both->values[1], both->denominator};
+  }
+  const Dim a = left.numerator;
+  const Dim b = right.numerator;
+  switch (code) {
+    case op::Min:
+      return Fraction{min(a, b), left.denominator};
+    case op::Max:
+      return Fraction{max(a, b), left.denominator};
+    case op::Equal:
+      return truth_value(ctx, a == b);
+    case op::Less:
+      return truth_value(ctx, a < b);
+    case op::LessOrEqual:
+      return truth_value(ctx, a <= b);
+    case op::Greater:
+      return truth_value(ctx, a > b);
+    case op::GreaterOrEqual:
+      return truth_value(ctx, a >= b);
+    case op::And:
+      return truth_value(ctx, a != 0 && b != 0);
+    case op::Or:
+      return truth_value(ctx, a != 0 || b != 0);
+    case op::Xor:
+      return truth_value(ctx, (a != 0 && b == 0) || (a == 0 && b != 0));
+    default:
+      return {};
+  }
+}
+
+inline std::optional<Fraction> combine_elements(ShapeContext& ctx, Op code, ElementType type, Fraction a, Fraction b) {
+  const bool arithmetic = code == op::Add || code == op::Sub || code == op::Mul || code == op::Div;
+  if (!arithmetic && code != op::Mod && code != op::Pow) return order_elements(ctx, code, a, b);
+  if (is_floating(type)) return arithmetic ? float_arithmetic(ctx, code, type, a, b) : std::nullopt;
+  if (!is_followed_integer(type) || b.denominator != 1) return {};
+  const std::optional<Dim> result = integer_arithmetic(ctx, code, a.numerator, b.numerator);
+  if (!result) return {};
+  const Dim fitted = wrapped(ctx, type, *result);
+  if (code == op::Pow && !identical(fitted, *result)) return {};
+  return Fraction{fitted};
+}
+
+inline std::optional<Fraction> map_element(ShapeContext& ctx, Op code, ElementType type, Fraction x) {
+  const Dim value = x.numerator;
+  const auto fitted = [&](Dim result) {
+    return Fraction{is_integer(type) ? wrapped(ctx, type, result) : result, x.denominator};
+  };
+  switch (code) {
+    case op::Neg:
+      return fitted(-value);
+    case op::Abs:
+      return fitted(max(value, -value));
+    case op::Relu:
+      return Fraction{max(value, 0), x.denominator};
+    case op::Sign:
+      return Fraction{min(max(value, -1), 1)};
+    case op::Not:
+      return truth_value(ctx, value == 0);
+    default:
+      break;
+  }
+  if (code == op::Round && x.denominator == 1) return x;
+  const std::optional<double> number = to_double(x);
+  if (!number || !is_floating(type)) return {};
+  if (code == op::Reciprocal) return float_arithmetic(ctx, op::Div, type, {1}, x);
+  const std::optional<Fraction> result = to_fraction(code == op::Round ? std::nearbyint(*number) : std::sqrt(*number));
+  return result ? rounded(ctx, type, *result) : std::nullopt;
+}
+
+/// One element of the output. `operands` has an entry for each input that is there.
+inline std::optional<Fraction> compute_element(ShapeContext& ctx, ElementType type, const Fractions& operands) {
+  const Op code = ctx.node().op();
+  std::optional<Fraction> result = operands.front();
+  switch (code) {
+    case op::Where: {
+      const Cond cond = operands[0].numerator != 0;
+      if (operands[1].denominator == operands[2].denominator) {
+        return Fraction{choose(ctx, cond, operands[1].numerator, operands[2].numerator), operands[1].denominator};
+      }
+      const Followed both = from_fractions({operands[1], operands[2]});
+      if (!both) return {};
+      return Fraction{choose(ctx, cond, both->values[0], both->values[1]), both->denominator};
+    }
+    case op::Clip:
+      if (has_input(ctx, 1)) result = order_elements(ctx, op::Max, *result, operands[1]);
+      if (result && has_input(ctx, 2)) result = order_elements(ctx, op::Min, *result, operands.back());
+      return result;
+    case op::Sum:
+      if (operands.size() > 2) return {};  // the order of the roundings is the runtime's
+      return operands.size() == 1 ? result : combine_elements(ctx, op::Add, type, operands[0], operands[1]);
+    case op::Min:
+    case op::Max:
+      for (std::size_t next = 1; result && next < operands.size(); ++next) {
+        result = order_elements(ctx, code, *result, operands[next]);
+      }
+      return result;
+    default:
+      if (operands.size() == 1) return map_element(ctx, code, type, operands[0]);
+      return combine_elements(ctx, code, type, operands[0], operands[1]);
+  }
+}
+
+inline Followed compute_elements(ShapeContext& ctx, ElementType type, const Ints& sizes) {
+  struct Source {
+    Followed contents;
+    Ints offsets;
+  };
+  std::vector<Source> sources;
+  for (std::size_t index = 0; index < ctx.node().input_count(); ++index) {
+    const Value input = ctx.node().input(index);
+    if (!input) continue;
+    Followed contents = followed(input);
+    if (!contents || input.element_type() == ElementType::UInt64) return nullptr;
+    Ints offsets = broadcast_offsets(contents->values.size() == 1 ? Shape::scalar() : input.shape(), sizes);
+    sources.push_back({std::move(contents), std::move(offsets)});
+  }
+  Fractions results(sources.front().offsets.size());
+  Fractions operands(sources.size());
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    for (std::size_t which = 0; which < sources.size(); ++which) {
+      operands[which] = fraction_at(*sources[which].contents, static_cast<std::size_t>(sources[which].offsets[index]));
+    }
+    const std::optional<Fraction> result = compute_element(ctx, type, operands);
+    if (!result) return nullptr;
+    results[index] = *result;
+  }
+  return from_fractions(results);
+}
+
+DIMGUARD_INLINE void follow_elementwise(ShapeContext& ctx, ElementType type, const Shape& shape) {
+  const ValueData& first = *data_of(ctx.input(0));
+  if (!first.elements && !first.constant) return;
+  const std::optional<Ints> sizes = small_sizes(shape);
+  if (!sizes) return;
+  try {
+    set_followed(ctx, 0, compute_elements(ctx, type, *sizes));
+  } catch (const LimitError&) {
+    return;  // numbers overflowed, which a valid model may let them do
+  }
+}
+
+}  // namespace dimguard::detail::rules
