@@ -1,15 +1,12 @@
-// Between the types that a file declares and those that are inferred: reading, comparing and writing them.
+// Between the types that a file declares and those that are inferred: comparing and writing them.
 #pragma once
 
 #include <functional>
 
+#include "dimguard/infer/declared_types.hpp"
 #include "dimguard/infer/inference.hpp"
 
 namespace dimguard::detail {
-
-/// The type that a declaration states. `size_of` gives the size of each axis of a tensor.
-DIMGUARD_INLINE Type type_from_declared(const DeclaredTypePtr& declared,
-                                        const std::function<Dim(const DeclaredDim&, std::size_t axis)>& size_of);
 
 /// Keeps new symbols from taking the names that the model's declarations use.
 DIMGUARD_INLINE void reserve_declared_names(const Model& model, SymbolTable& symbols);
@@ -22,3 +19,8 @@ DIMGUARD_INLINE std::function<DeclaredTypePtr(const ValueData&)> make_annotator(
                                                                                 const Inference& inference);
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/infer/impl/annotator.ipp"
+#include "dimguard/infer/impl/conflicts.ipp"
+#endif

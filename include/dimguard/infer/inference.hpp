@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "dimguard/infer/records.hpp"
 #include "dimguard/infer/shape_rule.hpp"
 #include "dimguard/symbolic/facts.hpp"
 
@@ -14,27 +15,6 @@ struct InferenceSettings {
   const ShapeRules* builtin = nullptr;  ///< outlives the engine: see `builtin_rules.hpp`
   ShapeRules own;
   bool trust_declared = false;  ///< believe the declared types of outputs that have no rule
-};
-
-/// Something that a node of the main graph needs, and that was not known before it.
-struct Requirement {
-  Cond cond;
-  const NodeData* node;
-};
-
-/// An input dimension that a node of the main graph forces to a number.
-struct Freeze {
-  const Symbol* symbol;
-  std::int64_t size;
-  const NodeData* node;
-};
-
-/// Where a symbol that is no input dimension arose: an axis of `value`, or one of its elements.
-struct SymbolOrigin {
-  const NodeData* node = nullptr;  ///< whose rule made it; null for a subgraph's input
-  ValueData* value = nullptr;      ///< null if no value shows it alone
-  std::size_t index = 0;
-  bool is_element = false;
 };
 
 /// After any call, each value that it covers has its `type`, `constant` and `elements`, simplified by the facts of its
@@ -59,7 +39,8 @@ class Inference {
   /// requirements that are not proven. Throws `ModelError` if it is invalid.
   DIMGUARD_INLINE std::vector<Cond> infer_proposed(NodeData& node, Facts& facts);
   /// Infers attached nodes again because more is known about their inputs, then their users as far as anything
-  /// improves. Types only get more exact: a size that was a symbol stays provably equal to what it becomes.
+  /// improves. Types only get more exact: a size that was a symbol stays provably equal to what it becomes. Only the
+  /// symbols local to a subgraph are replaced, along with its `facts`, when its owner is inferred again.
   DIMGUARD_INLINE void refine(std::span<NodeData* const> nodes);
   /// Respells every type and element if facts have been learned since the last time; else takes constant time.
   DIMGUARD_INLINE void simplify_all();
@@ -69,6 +50,9 @@ class Inference {
   DIMGUARD_INLINE std::span<const Requirement> requirements() const;
   DIMGUARD_INLINE std::span<const Freeze> freezes() const;
   DIMGUARD_INLINE SymbolOrigin origin(const Symbol& symbol) const;
+  /// Whether the symbol belongs to a loop body, and so may stand for another size in each iteration.
+  DIMGUARD_INLINE bool varies(const Symbol& symbol) const;
+  DIMGUARD_INLINE SymbolTable& symbols() const;
 
   struct State;
 
@@ -77,3 +61,7 @@ class Inference {
 };
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/infer/impl/inference.ipp"
+#endif

@@ -94,3 +94,7 @@ class ShapeRules {
 };
 
 }  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/infer/impl/shape_rule.ipp"
+#endif

@@ -1,0 +1,26 @@
+// Reading the types that a file declares.
+#pragma once
+
+#include <functional>
+
+#include "dimguard/ir/type.hpp"
+#include "dimguard/symbolic/symbol_table.hpp"
+
+namespace dimguard::detail {
+
+/// The type that a declaration states. `size_of` gives the size of each axis of a tensor. Of a sequence's items only
+/// the numbers count: files give `seq(float[N])` to items of different lengths.
+DIMGUARD_INLINE Type type_from_declared(const DeclaredTypePtr& declared,
+                                        const std::function<Dim(const DeclaredDim&, std::size_t axis)>& size_of);
+
+/// The size that a declared dimension spells as a number, an input's name or a formula of those; else nothing.
+DIMGUARD_INLINE std::optional<Dim> stated_size(const DeclaredDim& dim, SymbolTable& symbols);
+
+/// Whether a tool made up the label, as `unk__3`, `u0` and `Addy_dim_1` are, or it is empty or `?`.
+DIMGUARD_INLINE bool is_generated_label(std::string_view label);
+
+}  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/infer/impl/declared_types.ipp"
+#endif

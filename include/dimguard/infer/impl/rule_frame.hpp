@@ -1,0 +1,83 @@
+// What stands behind a `ShapeContext`.
+#pragma once
+
+#include <vector>
+
+#include "dimguard/infer/records.hpp"
+#include "dimguard/support/limits.hpp"
+#include "dimguard/symbolic/facts.hpp"
+
+namespace dimguard::detail {
+
+class Engine;
+
+/// What is noted about one model while it is inferred.
+struct Ledger {
+  struct SymbolRecord {
+    SymbolOrigin origin;
+    bool varies = false;
+  };
+
+  Model& model;
+  SymbolTable& symbols;
+  std::vector<Requirement> requirements{};
+  std::vector<Freeze> freezes{};
+  std::vector<SymbolRecord> records{};  ///< by symbol; may be shorter than the table
+  bool has_learned = false;             ///< in any scope, since all types were last simplified
+
+  SymbolRecord& record(std::uint32_t symbol) {
+    if (records.size() <= symbol) records.resize(symbols.symbol_count());
+    return records[symbol];
+  }
+  Dim fresh(SymbolKind kind, Interval bounds = any_size) const {
+    return symbols.fresh(kind, kind == SymbolKind::DataDependent ? "u" : "unk__", bounds);
+  }
+};
+
+/// Where a node is inferred.
+struct InferenceScope {
+  Facts* facts = nullptr;
+  /// Set for a proposed node, and for all within it: their requirements are collected here, and not learned.
+  std::vector<Cond>* unproven = nullptr;
+  /// The outermost node being inferred. Unlike a node of an expanded function, it outlives the inference.
+  const NodeData* outermost = nullptr;
+  std::size_t depth = 0;  ///< of subgraphs and calls
+};
+
+struct RuleFrame {
+  Engine& engine;
+  Ledger& ledger;
+  NodeData& node;
+  InferenceScope scope;
+  std::vector<const GraphData*> inferred{};  ///< the subgraphs that the rule has dealt with
+};
+
+/// Assumes `cond`, and notes the input dimensions that it fixes. False if it can't hold.
+inline bool learn(Ledger& ledger, const InferenceScope& scope, Cond cond) {
+  Facts& facts = *scope.facts;
+  const std::size_t fixed_before = facts.fixed_inputs().size();
+  if (!facts.assume(cond)) return false;
+  ledger.has_learned = true;
+  if (&facts != ledger.model.main->facts.get()) return true;
+  for (std::size_t i = fixed_before; i < facts.fixed_inputs().size(); ++i) {
+    const Symbol* symbol = facts.fixed_inputs()[i];
+    ledger.freezes.push_back({symbol, facts.bounds(symbol->dim).min, scope.outermost});
+  }
+  return true;
+}
+
+/// The number of elements of a shape that is static and small enough for them to be followed; else nothing.
+inline std::optional<std::size_t> followed_element_count(const Shape& shape) {
+  if (!shape.ranked()) return std::nullopt;
+  std::size_t count = 1;
+  for (const Dim size : shape) {
+    if (!constant(size)) return std::nullopt;
+    const auto factor = static_cast<std::size_t>(constant(size).value());
+    if (factor > limits::symbolic_elements) return std::nullopt;
+    count *= factor;
+    if (count > limits::symbolic_elements) return std::nullopt;
+  }
+  return count;
+}
+
+}  // namespace dimguard::detail
