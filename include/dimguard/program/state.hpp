@@ -10,6 +10,8 @@
 
 namespace dimguard::detail {
 
+struct Proposals;
+
 struct DimensionState {
   DimensionHint stated;        ///< with `hint` filled in, and without the example unless the policy is Backed
   Dim symbol{};                ///< the symbol of its name
@@ -43,6 +45,7 @@ struct ProgramState {
   FreshNames names;
   /// Small constants and computed sizes that have been made, by a key that spells them, for sharing.
   std::unordered_map<std::string, ValueData*> shared_values;
+  std::shared_ptr<Proposals> proposals;  ///< the rewriter's notes, made on first use
 
   Facts& facts() const { return *model.main->facts; }
   /// The dimension whose symbol this is, or null.

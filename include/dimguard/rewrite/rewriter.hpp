@@ -11,14 +11,11 @@ namespace dimguard {
 
 namespace detail {
 class PassRunner;
-class Surgery;
-struct Proposals;
 
 /// What a rewriter knows of the pass that it serves.
 struct PassContext {
   const AnyProgram& program;
   const PipelineOptions& options;
-  Proposals& proposals;
   PassReport& report;
 };
 }  // namespace detail

@@ -1,0 +1,41 @@
+// What the rewriter remembers about nodes and constants that are outside the graph.
+#pragma once
+
+#include "dimguard/program/state.hpp"
+
+namespace dimguard::detail {
+
+struct Proposals {
+  struct NodeNotes {
+    bool proposed = false;        ///< a pass made it, and it has not been in the graph yet
+    bool computes_sizes = false;  ///< see `Emitter::computing_sizes`
+    Cond unproven{true};          ///< what it requires beyond what was known when it was made
+    std::uint32_t seen = 0;       ///< the last attempt that visited it
+    std::uint32_t reader = 0;     ///< the last attempt in which it read a replaced value
+  };
+
+  NodeNotes& notes(const NodeData& node) {
+    if (node.id >= nodes.size()) nodes.resize(node.id + std::size_t{1024});
+    return nodes[node.id];
+  }
+
+  std::vector<NodeNotes> nodes;
+  std::uint32_t attempt = 0;
+  std::vector<bool> dropped;  ///< by value id: it has a dead entry among the main graph's initializers
+  std::size_t inlined_nodes = 0;
+  std::vector<std::unique_ptr<Function>> removed_functions;  ///< removed calls still point to them
+};
+
+inline Proposals& proposals_of(ProgramState& state) {
+  if (!state.proposals) state.proposals = std::make_shared<Proposals>();
+  return *state.proposals;
+}
+
+/// The value that stands for `value` now: itself, unless it has been replaced and removed.
+inline ValueData& current_value(ValueData& value) {
+  ValueData* current = &value;
+  while (current->graph == nullptr && current->replaced_by != nullptr) current = current->replaced_by;
+  return *current;
+}
+
+}  // namespace dimguard::detail

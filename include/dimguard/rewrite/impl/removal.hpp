@@ -1,0 +1,81 @@
+// Removing what has lost its last reader.
+#pragma once
+
+#include <algorithm>
+
+#include "dimguard/ir/edit.hpp"
+#include "dimguard/rewrite/impl/proposals.hpp"
+
+namespace dimguard::detail {
+
+inline bool is_unused(const NodeData& node) {
+  return std::all_of(node.outputs.begin(), node.outputs.end(),
+                     [](const ValueData* output) { return output == nullptr || output->uses.empty(); });
+}
+
+inline void drop_initializer(ProgramState& state, ValueData& value) {
+  if (value.graph == state.model.main) {
+    std::vector<bool>& dropped = proposals_of(state).dropped;
+    dropped.resize(std::max(dropped.size(), state.model.value_ids()));
+    dropped[value.id] = true;
+  } else {
+    std::erase(value.graph->initializers, &value);
+  }
+  value.graph = nullptr;
+}
+
+/// Makes a new or dropped constant an initializer of the main graph, where every scope can read it.
+inline void admit_initializer(ProgramState& state, ValueData& value) {
+  const std::vector<bool>& dropped = proposals_of(state).dropped;
+  if (value.id < dropped.size() && dropped[value.id]) {
+    value.graph = state.model.main;
+  } else {
+    add_initializer(*state.model.main, value);
+  }
+}
+
+/// Removes each of `candidates` that is unused, then whatever only it used.
+inline void remove_unused(ProgramState& state, std::vector<ValueData*> candidates) {
+  while (!candidates.empty()) {
+    ValueData& value = *candidates.back();
+    candidates.pop_back();
+    if (value.graph == nullptr || value.is_input || !value.uses.empty()) continue;
+    if (value.producer == nullptr) {
+      drop_initializer(state, value);
+    } else if (is_unused(*value.producer) && is_removable(Node(value.producer))) {
+      collect_dependencies(*value.producer, candidates);
+      erase(*value.producer);
+    }
+  }
+}
+
+/// Removes a node whose outputs are unused, whatever it does.
+inline void remove_node(ProgramState& state, NodeData& node) {
+  std::vector<ValueData*> operands;
+  collect_dependencies(node, operands);
+  erase(node);
+  remove_unused(state, std::move(operands));
+  ++state.edits;
+}
+
+/// Whether the operator computes its other outputs alike without this one.
+inline bool is_optional_output(const NodeData& node, std::size_t index) {
+  switch (node.op) {
+    case op::Dropout:
+    case op::LayerNormalization:
+    case op::MaxPool:
+    case op::SoftmaxCrossEntropyLoss:
+    case op::Unique:
+      return index > 0;
+    case op::GRU:
+    case op::LSTM:
+    case op::RNN:
+      return !is_unused(node);
+    case op::Attention:
+      return index == 3;
+    default:
+      return false;
+  }
+}
+
+}  // namespace dimguard::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <algorithm>
+
+#include "dimguard/rewrite/impl/replacement.hpp"
+#include "dimguard/rewrite/rewriter.hpp"
+#include "dimguard/support/error.hpp"
+
+namespace dimguard {
+namespace detail {
+
+inline bool is_same_computation(const NodeData& a, const NodeData& b) {
+  if (a.op != b.op || a.opset != b.opset || a.function != b.function || a.op_type != b.op_type ||
+      a.domain != b.domain) {
+    return false;
+  }
+  // The number of outputs is a parameter of Split, among others.
+  if (a.outputs.size() != b.outputs.size() || a.attributes.size() != b.attributes.size()) return false;
+  const auto same_value = [](const Operand& x, const Operand& y) { return x.value == y.value; };
+  const auto is_in_b = [&](const Attribute& x) {
+    return std::any_of(b.attributes.begin(), b.attributes.end(), [&](const Attribute& y) { return identical(x, y); });
+  };
+  return std::equal(a.inputs.begin(), a.inputs.end(), b.inputs.begin(), b.inputs.end(), same_value) &&
+         std::all_of(a.attributes.begin(), a.attributes.end(), is_in_b);
+}
+
+inline void count_rule(PassReport& report, std::string_view rule) {
+  if (rule.empty()) return;
+  for (RuleCount& known : report.rules) {
+    if (known.rule != rule) continue;
+    ++known.count;
+    return;
+  }
+  report.rules.push_back({std::string(rule), 1});
+}
+
+}  // namespace detail
+
+DIMGUARD_INLINE BasicRewriter::BasicRewriter(detail::PassContext& context)
+    : Emitter(detail::state_of(context.program)), context_(context), edits_at_start_(state().edits) {}
+
+DIMGUARD_INLINE NodeRange BasicRewriter::nodes() {
+  NodeRange range(current_);
+  range.nodes_.reserve(state().model.main->node_count);
+  detail::for_each_node(*state().model.main, [&](detail::NodeData& node) { range.nodes_.emplace_back(&node); });
+  return range;
+}
+
+DIMGUARD_INLINE NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
+  bool wanted[detail::op_count] = {};
+  for (const Op op : ops) wanted[op] = true;
+  NodeRange range(current_);
+  detail::for_each_node(*state().model.main, [&](detail::NodeData& node) {
+    if (wanted[node.op]) range.nodes_.emplace_back(&node);
+  });
+  return range;
+}
+
+DIMGUARD_INLINE bool BasicRewriter::proven(Cond cond, Node node) const {
+  return data_of(node.graph())->facts->proven(cond);
+}
+
+DIMGUARD_INLINE Guard BasicRewriter::asker() const {
+  if (!current_) return {.pass = context_.report.pass};
+  return {.pass = context_.report.pass, .node = current_.label(), .source = current_.source()};
+}
+
+DIMGUARD_INLINE void BasicRewriter::refuse(const std::string& reason) const {
+  throw RewriteError(detail::concat("pass ", context_.report.pass, ": ", current_ ? current_.label() + ": " : "",
+                                    detail::printable(reason)));
+}
+
+DIMGUARD_INLINE void BasicRewriter::report(Level level, std::string rule, std::string message, Node node) {
+  state().findings.push_back({level, std::move(rule), std::move(message), node ? node.label() : "",
+                              context_.report.pass, node ? node.source() : SourceLocation{}});
+}
+
+DIMGUARD_INLINE Ints BasicRewriter::static_sizes(Value value) const {
+  const auto is_number = [&](Dim dim) { return static_cast<bool>(constant(dim)); };
+  if (!value.shape().ranked() || !std::all_of(value.shape().begin(), value.shape().end(), is_number)) {
+    throw PolicyError(detail::concat("pass ", context_.report.pass, ": the shape ", value.shape(), " of ",
+                                     detail::quote(value.name()), " is decided at run time",
+                                     value.producer() ? " by " + value.producer().label() : ""));
+  }
+  Ints sizes;
+  for (const Dim dim : value.shape()) sizes.push_back(constant(dim).value());
+  return sizes;
+}
+
+DIMGUARD_INLINE detail::ValueData* BasicRewriter::reachable(detail::ValueData& value) {
+  detail::ValueData& current = detail::current_value(value);
+  const bool omitted = current.graph == nullptr && current.producer != nullptr && current.producer->graph != nullptr;
+  return omitted ? nullptr : &current;
+}
+
+DIMGUARD_INLINE void BasicRewriter::place(detail::NodeData& node) {
+  // The node can only ever run inside the innermost graph that it reads from, so that graph's facts hold for it.
+  detail::GraphData* scope = state().model.main;
+  for (const detail::Operand& operand : node.inputs) {
+    detail::GraphData* graph = operand.value == nullptr ? nullptr : operand.value->graph;
+    if (graph != nullptr && detail::encloses(*scope, *graph)) scope = graph;
+  }
+  detail::Proposals& proposals = detail::proposals_of(state());
+  proposals.notes(node).proposed = true;
+  proposals.notes(node).computes_sizes = computing_sizes();
+  try {
+    Cond all(true);
+    for (const Cond unproven : state().inference.infer_proposed(node, *scope->facts)) all = all && unproven;
+    proposals.notes(node).unproven = all;
+  } catch (const ModelError& error) {
+    refuse(detail::concat("the new node is invalid: ", error.what()));
+  }
+}
+
+DIMGUARD_INLINE BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_values, const Values& new_values,
+                                                              std::string_view rule, bool same_by_construction) {
+  detail::Replacement replacement(state());
+  refusal_ = replacement.plan(old_values, new_values, same_by_construction);
+  if (!refusal_.empty()) return Outcome::Refused;
+  if (replacement.changes_nothing()) {
+    refusal_ = "there is nothing to change";
+    return Outcome::Unchanged;
+  }
+  if (!context_.options.observers.empty()) {
+    Values before;
+    Values after;
+    replacement.list_values(before, after);
+    for (Observer* observer : context_.options.observers) {
+      observer->before_edit({context_.report.pass, rule, before, after}, program());
+    }
+  }
+  replacement.carry_out();
+  detail::count_rule(context_.report, rule);
+  return Outcome::Changed;
+}
+
+DIMGUARD_INLINE void BasicRewriter::replace(const Values& old_values, const Values& new_values, std::string_view rule) {
+  if (attempt(old_values, new_values, rule, false) != Outcome::Refused) return;
+  if (!old_values.empty() && old_values[0] && old_values[0].producer()) current_ = old_values[0].producer();
+  refuse(refusal_);
+}
+
+DIMGUARD_INLINE bool BasicRewriter::try_replace(const Values& old_values, const Values& new_values,
+                                                std::string_view rule) {
+  return attempt(old_values, new_values, rule, false) == Outcome::Changed;
+}
+
+DIMGUARD_INLINE bool BasicRewriter::merge(Node duplicate, Node original) {
+  if (!duplicate.attached() || !original.attached() || duplicate == original) return false;
+  if (!detail::is_same_computation(*data_of(duplicate), *data_of(original)) || !is_deterministic(original))
+    return false;
+  return attempt(duplicate.outputs(), original.outputs(), "equal-nodes", true) == Outcome::Changed;
+}
+
+DIMGUARD_INLINE bool BasicRewriter::remove(Node node) {
+  if (!node.attached() || !detail::is_unused(*data_of(node)) || !is_removable(node)) return false;
+  detail::remove_node(state(), *data_of(node));
+  return true;
+}
+
+DIMGUARD_INLINE bool BasicRewriter::remove(Value value) {
+  if (value.use_count() > 0 || value.is_input() || data_of(value)->graph == nullptr) return false;
+  detail::ValueData& data = *data_of(value);
+  if (data.producer == nullptr) {
+    detail::drop_initializer(state(), data);
+  } else if (detail::is_optional_output(*data.producer, data.index)) {
+    std::vector<detail::ValueData*>& outputs = data.producer->outputs;
+    outputs[data.index] = nullptr;
+    while (!outputs.empty() && outputs.back() == nullptr) outputs.pop_back();
+    data.graph = nullptr;
+  } else {
+    return false;
+  }
+  ++state().edits;
+  return true;
+}
+
+}  // namespace dimguard
