@@ -19,9 +19,9 @@ class Facts {
   Facts(const Facts&) = delete;
   Facts& operator=(const Facts&) = delete;
 
-  /// Learns `cond`, which is proven from then on. An equality eliminates the more complex side; between symbols, one
-  /// that is no input before an input, and the younger before the older. Returns false, and learns nothing, if it is
-  /// seen to contradict what is known.
+  /// Learns `cond`, which is proven from then on. An equality eliminates the more complex side, but `total` from
+  /// `total == past + seq`; between symbols, one that is no input before an input, and the younger before the older.
+  /// Returns false, and learns nothing, if it is seen to contradict what is known.
   DIMGUARD_INLINE bool assume(Cond cond);
 
   DIMGUARD_INLINE Truth decide(Cond cond) const;
@@ -46,3 +46,10 @@ class Facts {
 };
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/symbolic/impl/facts.ipp"
+#include "dimguard/symbolic/impl/learn.ipp"
+#include "dimguard/symbolic/impl/prove.ipp"
+#include "dimguard/symbolic/impl/simplify.ipp"
+#endif

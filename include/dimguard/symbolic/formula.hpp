@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "dimguard/symbolic/symbol_table.hpp"
+#include "dimguard/symbolic/syntax.hpp"
 
 namespace dimguard::detail {
 
@@ -23,17 +24,7 @@ DIMGUARD_INLINE Interval bounds_of(Dim dim);
 /// 1 where `cond` holds, else 0: how boolean tensors carry symbolic values. `indicator(c) != 0` is `c` again.
 inline Dim indicator(Cond cond) { return DimAccess::indicator(cond); }
 
-/// The top of a formula as it is printed. A comparison or connective is 0 or 1, as are its conditions.
-struct Syntax {
-  // clang-format off
-  enum Kind : std::uint8_t {
-    Number, Name, Add, Subtract, Multiply, FloorDivide, Remainder, Min, Max, Broadcast, Select,
-    Equal, NotEqual, Less, LessEqual, And, Or,
-  };
-  // clang-format on
-  Kind kind = Number;
-  Dims operands;  ///< none for Number and Name, condition, yes and no for Select, else two; each is smaller
-};
+/// The outermost operator and its operands.
 DIMGUARD_INLINE Syntax syntax_of(Dim dim);
 
 /// The value at the symbols' given values; nothing if one that matters has none, or on overflow.
@@ -52,3 +43,8 @@ DIMGUARD_INLINE Dim parse_dim(SymbolTable& symbols, std::string_view text, NewNa
 DIMGUARD_INLINE Cond parse_cond(SymbolTable& symbols, std::string_view text, NewNames names = NewNames::Refuse);
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/symbolic/impl/formula.ipp"
+#include "dimguard/symbolic/impl/parse.ipp"
+#endif

@@ -77,3 +77,7 @@ DIMGUARD_INLINE Dim product(std::span<const Dim> dims);
 DIMGUARD_INLINE std::string to_string(const Shape& shape);
 
 }  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/symbolic/impl/shape.ipp"
+#endif

@@ -1,38 +1,18 @@
 // The owner of one program's symbols and interned formulas.
 #pragma once
 
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string_view>
 
 #include "dimguard/symbolic/dim.hpp"
+#include "dimguard/symbolic/symbol.hpp"
 
 namespace dimguard::detail {
 
-/// Inclusive bounds. The extremes of `int64_t` stand for no bound.
-struct Interval {
-  static constexpr std::int64_t unbounded_below = std::numeric_limits<std::int64_t>::min();
-  static constexpr std::int64_t unbounded_above = std::numeric_limits<std::int64_t>::max();
-  std::int64_t min = unbounded_below;
-  std::int64_t max = unbounded_above;
-};
-
-inline constexpr Interval any_size{0, Interval::unbounded_above};
-
-enum class SymbolKind : std::uint8_t {
-  Input,          ///< a dimension of an input
-  DataDependent,  ///< decided by a tensor's contents, as NonZero's count is
-  Unknown,        ///< a gap in what we know
-};
-
-struct Symbol {
-  std::string name;
-  SymbolKind kind = SymbolKind::Input;
-  Interval bounds;        ///< hold in every scope; narrower ones belong in `Facts`
-  std::uint32_t index{};  ///< counts up from 0 in order of creation
-  Dim dim;
-};
+namespace algebra {
+struct Table;
+}
 
 class SymbolTable {
  public:
@@ -54,11 +34,14 @@ class SymbolTable {
   DIMGUARD_INLINE std::uint32_t symbol_count() const;
   DIMGUARD_INLINE const Symbol& symbol(std::uint32_t index) const;
 
-  struct State;
-  State& state() const { return *state_; }
+  algebra::Table& table() const { return *table_; }
 
  private:
-  std::unique_ptr<State> state_;
+  std::unique_ptr<algebra::Table> table_;
 };
 
 }  // namespace dimguard::detail
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/symbolic/impl/symbol_table.ipp"
+#endif

@@ -1,0 +1,150 @@
+#pragma once
+
+#include "dimguard/symbolic/formula.hpp"
+#include "dimguard/symbolic/impl/algebra.hpp"
+
+namespace dimguard::detail {
+namespace algebra {
+
+/// Computes in 128 bits, so that only a result, not a constant term on the way to it, has to fit in 64.
+class Evaluator {
+ public:
+  explicit Evaluator(const SymbolValues& values) : values_(values) {}
+
+  /// False if there is no value.
+  bool run(Dim dim, Wide& value) const {
+    value = 0;
+    if (!is_number(dim) && !run_node(*expr_of(dim), value)) return false;
+    value += offset_of(dim);
+    return magnitude(value) < limit;
+  }
+
+ private:
+  static constexpr Wide limit = Wide{1} << 120U;
+
+  static bool multiply_into(Wide& a, Wide b) {
+    if (b != 0 && magnitude(a) > limit / magnitude(b)) return false;
+    a *= b;
+    return true;
+  }
+
+  bool run_sum(const Expr& expr, Wide& value) const {
+    for (const Term term : expr.terms) {
+      Wide part = 0;
+      if (!run(term.monomial->dim, part) || !multiply_into(part, term.coefficient)) return false;
+      value += part;
+      if (magnitude(value) >= limit) return false;
+    }
+    return true;
+  }
+
+  /// One deciding operand is enough, even if another has no value.
+  bool run_junction(const Expr& expr, Wide& value) const {
+    const Wide deciding = expr.kind == Kind::Or ? 1 : 0;
+    bool complete = true;
+    for (const Dim operand : expr.operands) {
+      if (!run(operand, value)) {
+        complete = false;
+      } else if (value == deciding) {
+        return true;
+      }
+    }
+    return complete;
+  }
+
+  bool run_node(const Expr& expr, Wide& value) const {
+    if (expr.kind == Kind::Undecidable) return false;
+    if (expr.kind == Kind::Sum) return run_sum(expr, value);
+    if (expr.kind == Kind::And || expr.kind == Kind::Or) return run_junction(expr, value);
+    if (expr.kind == Kind::Symbol) {
+      const std::optional<std::int64_t> given = values_(*expr.symbol);
+      value = given.value_or(0);
+      return given.has_value();
+    }
+    if (!run(expr.operands[0], value)) return false;
+    if (expr.kind == Kind::Select) return run(expr.operands[value != 0 ? 1 : 2], value);
+    if (is_comparison(expr.kind)) value = settle(expr.kind, Range::point(saturate(value))) == Truth::True ? 1 : 0;
+    for (const Dim operand : expr.operands.subspan(1)) {
+      if (expr.kind == Kind::Broadcast && value != 1) break;
+      Wide next = 0;
+      if (!run(operand, next)) return false;
+      switch (expr.kind) {
+        case Kind::FloorDiv:
+          value = floor_quotient(value, next);
+          break;
+        case Kind::Mod:
+          value = floor_residue(value, next);
+          break;
+        case Kind::Min:
+          value = next < value ? next : value;
+          break;
+        case Kind::Max:
+          value = next > value ? next : value;
+          break;
+        case Kind::Broadcast:
+          value = next;
+          break;
+        default:
+          if (!multiply_into(value, next)) return false;
+      }
+    }
+    return true;
+  }
+
+  const SymbolValues& values_;
+};
+
+}  // namespace algebra
+
+DIMGUARD_INLINE const Symbol* as_symbol(Dim dim) {
+  const Expr* lone = algebra::match(dim, algebra::Kind::Symbol);
+  return lone == nullptr ? nullptr : lone->symbol;
+}
+
+DIMGUARD_INLINE std::vector<const Symbol*> symbols_of(Dim dim) {
+  Dims found;
+  algebra::collect_symbols(dim, found);
+  std::vector<const Symbol*> symbols(found.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    symbols[i] = as_symbol(found[i]);
+    for (std::size_t j = i; j > 0 && symbols[j]->index < symbols[j - 1]->index; --j)
+      std::swap(symbols[j], symbols[j - 1]);
+  }
+  return symbols;
+}
+
+DIMGUARD_INLINE bool is_exact(Dim dim) { return algebra::is_number(dim) || algebra::expr_of(dim)->exact; }
+
+DIMGUARD_INLINE bool has_symbol_since(Dim dim, std::uint32_t first) {
+  return !algebra::is_number(dim) && algebra::expr_of(dim)->symbol_end > first;
+}
+
+DIMGUARD_INLINE Interval bounds_of(Dim dim) {
+  const algebra::Range range = algebra::range_of(dim);
+  return {range.min, range.max};
+}
+
+DIMGUARD_INLINE Syntax syntax_of(Dim dim) { return algebra::top_of(dim); }
+
+DIMGUARD_INLINE std::optional<std::int64_t> evaluate(Dim dim, const SymbolValues& values) {
+  algebra::Wide value = 0;
+  if (!algebra::Evaluator(values).run(dim, value) || !algebra::fits(value)) return std::nullopt;
+  return algebra::saturate(value);
+}
+
+DIMGUARD_INLINE Dim substitute(Dim dim, const std::function<Dim(const Symbol&)>& replacement) {
+  using namespace algebra;
+  const Expr* expr = expr_of(dim);
+  if (expr == nullptr || expr == &undecidable) return dim;
+  if (expr->kind == Kind::Symbol) return replacement(*expr->symbol) + offset_of(dim);
+  if (expr->kind == Kind::Sum) {
+    Poly sum{Dim(offset_of(dim))};
+    for (const Term term : expr->terms) sum.add(substitute(term.monomial->dim, replacement), term.coefficient);
+    return sum.finish();
+  }
+  Dims operands;
+  for (const Dim operand : expr->operands) operands.push_back(substitute(operand, replacement));
+  return construct(expr->kind, operands) + offset_of(dim);
+}
+
+}  // namespace dimguard::detail

@@ -1,0 +1,35 @@
+// The named unknowns of formulas.
+#pragma once
+
+#include <limits>
+#include <string>
+
+#include "dimguard/symbolic/dim_type.hpp"
+
+namespace dimguard::detail {
+
+/// Inclusive bounds. The extremes of `int64_t` stand for no bound.
+struct Interval {
+  static constexpr std::int64_t unbounded_below = std::numeric_limits<std::int64_t>::min();
+  static constexpr std::int64_t unbounded_above = std::numeric_limits<std::int64_t>::max();
+  std::int64_t min = unbounded_below;
+  std::int64_t max = unbounded_above;
+};
+
+inline constexpr Interval any_size{0, Interval::unbounded_above};
+
+enum class SymbolKind : std::uint8_t {
+  Input,          ///< a dimension of an input
+  DataDependent,  ///< decided by a tensor's contents, as NonZero's count is
+  Unknown,        ///< a gap in what we know
+};
+
+struct Symbol {
+  std::string name;
+  SymbolKind kind = SymbolKind::Input;
+  Interval bounds;        ///< hold in every scope; narrower ones belong in `Facts`
+  std::uint32_t index{};  ///< counts up from 0 in order of creation
+  Dim dim;
+};
+
+}  // namespace dimguard::detail
