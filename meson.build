@@ -5,19 +5,23 @@ fs = import('fs')
 top_level = not meson.is_subproject()
 build_tests = get_option('tests').disable_auto_if(not top_level).allowed()
 build_program = get_option('program').disable_auto_if(not top_level).allowed() or build_tests
+build_bodies = get_option('precompiled') or build_program
 
 # Each header needs only its own libraries, so a user of the headers may lack the others.
-libraries = [
-  dependency('eigen3', required: build_program, include_type: 'system'),
-  dependency('onnxruntime', 'libonnxruntime', required: get_option('onnxruntime'), include_type: 'system'),
-]
-dimguard_dep = declare_dependency(include_directories: 'include', dependencies: libraries)
+eigen = dependency('eigen3', required: build_bodies, include_type: 'system')
+onnxruntime = dependency('onnxruntime', 'libonnxruntime', required: get_option('onnxruntime'), include_type: 'system')
+dimguard_dep = declare_dependency(include_directories: 'include', dependencies: [eigen, onnxruntime],
+  compile_args: onnxruntime.found() ? ['-DDIMGUARD_WITH_ONNXRUNTIME'] : [])
 meson.override_dependency('dimguard', dimguard_dep)
 
+subdir('include')
 if build_program
-  subdir('include')
   dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: dimguard_precompiled_dep, install: true)
 endif
 if build_tests
   subdir('test')
+  subdir('docs/examples')
+endif
+if get_option('benchmarks')
+  subdir('bench')
 endif

@@ -54,7 +54,7 @@ class PassRunner {
   void run(const Pass& pass) {
     if constexpr (is_composite<Pass>) {
       pass.run_parts(*this);
-    } else {
+    } else if constexpr (std::is_invocable_v<const Pass&, Rewriter<NeedsOf<Pass>>&>) {  // else `PassCheck` has spoken
       run_one(pass_name(pass), &pass, [](const void* erased, PassContext& context) {
         Rewriter<NeedsOf<Pass>> rewriter(context);
         (*static_cast<const Pass*>(erased))(rewriter);

@@ -1,0 +1,51 @@
+"""Compile each header alone.
+
+The headers at the top of include/dimguard are compiled with their bodies. For the others that would take many
+minutes, so it needs --bodies; includes.py checks the order in which their bodies are met.
+"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+
+
+def pkg_config(*words: str) -> str | None:
+    done = subprocess.run(["pkg-config", *words], capture_output=True, text=True, check=False)
+    return None if done.returncode else done.stdout
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("headers", nargs="*", type=Path, default=sorted(INCLUDE.glob("dimguard/**/*.hpp")))
+    parser.add_argument("--compiler", default="c++")
+    parser.add_argument("--bodies", action="store_true", help="compile every public header with its bodies")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    args = parser.parse_args()
+    flags = ["-std=c++20", "-fsyntax-only", f"-I{INCLUDE}", *shlex.split(pkg_config("--cflags", "eigen3") or "")]
+    if (onnxruntime := pkg_config("--cflags", "libonnxruntime")) is not None:
+        flags += ["-DDIMGUARD_WITH_ONNXRUNTIME", *shlex.split(onnxruntime)]
+
+    def compiles(header: Path) -> bool:
+        parts = header.resolve().relative_to(INCLUDE).parts
+        with_bodies = len(parts) == 2 or (args.bodies and "impl" not in parts)
+        command = [args.compiler, *flags, *([] if with_bodies else ["-DDIMGUARD_PRECOMPILED"]), "-x", "c++", "-"]
+        source = f"#include <{'/'.join(parts)}>\n"
+        done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+        if done.returncode:
+            print(f"{header}:", *done.stderr.splitlines()[:20], sep="\n")
+        return done.returncode == 0
+
+    with ThreadPoolExecutor(args.jobs) as pool:
+        results = list(pool.map(compiles, args.headers))
+    print(f"{results.count(True)} passed, {results.count(False)} failed")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,15 @@
+foreach name : ['includes', 'docs']
+  test(name, python, args: files(name + '.py'), suite: 'compiler')
+endforeach
+test('headers_alone', python, args: [files('headers_alone.py'), '--compiler', compiler], suite: 'compiler',
+  is_parallel: false, timeout: 1200)
+
+public_headers = run_command('sh', '-c',
+  'cd ../../include && find dimguard -name "*.hpp" ! -path "*/impl/*" | LC_ALL=C sort', check: true)
+lines = []
+foreach header : public_headers.stdout().split()
+  lines += '#include <@0@>'.format(header)
+endforeach
+configure_file(input: '../../include/unit.cpp.in', output: 'every_header.hpp', configuration: {'includes': '\n'.join(lines)})
+test('two_units', executable('two_units', 'first_unit.cpp', 'second_unit.cpp', dependencies: dimguard_dep,
+  override_options: unoptimized, build_by_default: false), suite: 'slow', workdir: root)
