@@ -1,6 +1,8 @@
 #pragma once
 
 #include "dimguard/infer/builtin_rules.hpp"
+#include "dimguard/infer/impl/rules/contrib.hpp"
+#include "dimguard/infer/impl/rules/control_flow.hpp"
 #include "dimguard/infer/impl/rules/families.hpp"
 
 namespace dimguard::detail {
@@ -24,6 +26,13 @@ DIMGUARD_INLINE const ShapeRules& builtin_rules() {
     rules::add_reshape_rule(table);
     rules::add_signal_rules(table);
     rules::add_slice_rule(table);
+    add_control_flow_rules(table);
+    add_sequence_rules(table);
+    rules::add_contrib_rules(table);
+    rules::add_contrib_attention_rules(table);
+    rules::add_contrib_quantized_rules(table);
+    rules::add_ml_rules(table);
+    rules::add_preview_rules(table);
     return table;
   }();
   return all;

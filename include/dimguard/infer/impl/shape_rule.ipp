@@ -134,7 +134,8 @@ DIMGUARD_INLINE ShapeRules& ShapeRules::add(Op op, ShapeRule rule) {
 
 DIMGUARD_INLINE ShapeRules& ShapeRules::add(std::string domain, std::string op_type, ShapeRule rule, int newest) {
   if (domain == "ai.onnx") domain.clear();
-  if (domain.empty() && !standard_.empty()) standard_[detail::find_op(op_type, newest_opset)] = nullptr;
+  const bool overrides_standard = domain.empty() && newest >= newest_opset && !standard_.empty();
+  if (overrides_standard) standard_[detail::find_op(op_type, newest_opset)] = nullptr;
   named_.push_back({std::move(domain), std::move(op_type), newest, std::move(rule)});
   return *this;
 }
