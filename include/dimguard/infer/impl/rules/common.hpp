@@ -107,6 +107,8 @@ DIMGUARD_INLINE Shape matmul_shape(ShapeContext& ctx, const Shape& a, const Shap
 DIMGUARD_INLINE Shape gemm_shape(ShapeContext& ctx, std::size_t a, std::size_t b, std::size_t c);
 /// The shape of Conv from inputs `x` and `weight`, by the node's attributes. Input `bias` may be absent.
 DIMGUARD_INLINE Shape conv_shape(ShapeContext& ctx, std::size_t x, std::size_t weight, std::size_t bias);
+/// Likewise from shapes, which have one rank of at least 3.
+DIMGUARD_INLINE Shape conv_shape(ShapeContext& ctx, const Shape& input, const Shape& filter, std::size_t bias);
 /// The shape of MaxPool or AveragePool of `x`, by the node's attributes.
 DIMGUARD_INLINE Shape pool_shape(ShapeContext& ctx, const Shape& x);
 

@@ -89,7 +89,10 @@ DIMGUARD_INLINE Shape conv_shape(ShapeContext& ctx, std::size_t x, std::size_t w
   const std::optional<std::size_t> rank = convolution_rank(ctx, x, weight);
   if (!rank) return {};
   const Shape input = shape_of_rank(ctx, x, *rank);
-  const Shape filter = shape_of_rank(ctx, weight, *rank);
+  return conv_shape(ctx, input, shape_of_rank(ctx, weight, *rank), bias);
+}
+
+DIMGUARD_INLINE Shape conv_shape(ShapeContext& ctx, const Shape& input, const Shape& filter, std::size_t bias) {
   const std::int64_t groups = positive_attribute(ctx, "group", 1);
   ctx.unify(input[1], filter[1] * groups);
   exact_quotient(ctx, filter[0], groups);
