@@ -53,7 +53,12 @@ inline std::span<const Dim> broadcast_operands(const Dim& dim) {
 }
 
 /// Whether `b` is 1 wherever `a` is.
-inline bool is_one_with(Dim a, Dim b) { return is_true(a != 1 || b == 1); }
+inline bool is_one_with(Dim a, Dim b) {
+  const bool related = is_number(a) || is_number(b) || (expr_of(a)->symbol_mask & expr_of(b)->symbol_mask) != 0;
+  if (!related || size_of(a) + size_of(b) > 96)
+    return settle(Kind::Equal, range_sum(range_of(a), Range::point(-1))) == Truth::False;
+  return is_true(a != 1 || b == 1);
+}
 
 DIMGUARD_INLINE Dim first_not_one(std::span<const Dim> operands) {
   Dims kept;

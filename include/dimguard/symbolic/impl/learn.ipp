@@ -56,6 +56,7 @@ DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
       const std::uint64_t mask =
           fact.symbol_mask | (is_number(knowledge.replacement) ? 0 : expr_of(knowledge.replacement)->symbol_mask);
       if (!knowledge.current || &fact == &subject || (subject.symbol_mask & ~mask) != 0) continue;
+      if (suppositions_ > 0 && !is_tractable(fact.dim)) continue;
       bool queued = false;
       for (std::size_t j = first; i > 0 && j < woken_.size(); ++j) queued = queued || identical(woken_[j], fact.dim);
       if (!queued) woken_.push_back(fact.dim);

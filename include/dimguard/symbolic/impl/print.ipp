@@ -12,10 +12,17 @@ inline Syntax plus_number(Dim a, std::int64_t b) {
   return b < 0 && b != lowest ? Syntax{Syntax::Subtract, {a, -b}} : Syntax{Syntax::Add, {a, b}};
 }
 
-inline Syntax product_syntax(const Factors& factors) {
-  Dim head = factors.content;
-  for (std::size_t i = 0; i + 1 < factors.parts.size(); ++i) head *= factors.parts[i];
-  return {Syntax::Multiply, {head, factors.parts.back()}};
+inline Syntax product_syntax(Factors factors) {
+  for (Dim& part : factors.parts) {
+    if (factors.content > 0 || (offset_of(part) >= 0 && expr_of(part)->terms.back().coefficient > 0)) continue;
+    part = -part;  // m * (5 - n) rather than -(m * (n - 5))
+    factors.content = -factors.content;
+  }
+  const bool scaled = factors.content != 1;
+  Dim rest = 1;
+  for (std::size_t i = 0; i + (scaled ? 0 : 1) < factors.parts.size(); ++i) rest *= factors.parts[i];
+  return scaled ? Syntax{Syntax::Multiply, {factors.content, rest}}
+                : Syntax{Syntax::Multiply, {rest, factors.parts.back()}};
 }
 
 /// Added terms come first, then the subtracted ones, then the constant; but `5 - n`.

@@ -115,7 +115,7 @@ class Scope::BoundSearch {
 
   /// The atom is one of `values`.
   Wide with_each(const Site& site, std::span<const Dim> values) {
-    Wide worst = -none;
+    Wide worst = values.size() > few_operands / 2 ? none : -none;
     for (const Dim value : values) {
       if (worst != none) worst = std::min(worst, with(site, Poly(value)));
     }
@@ -293,8 +293,9 @@ DIMGUARD_INLINE Truth Scope::decide(Cond cond) {
   constexpr int splits = 4;
   const Cond plain = simplify(cond);
   Truth verdict = truth_of(plain);
-  if (verdict == Truth::Unknown && refutes(!plain, splits)) verdict = Truth::True;
-  if (verdict == Truth::Unknown && refutes(plain, splits)) verdict = Truth::False;
+  if (verdict == Truth::Unknown && is_tractable(as_dim(plain))) {
+    verdict = refutes(!plain, splits) ? Truth::True : refutes(plain, splits) ? Truth::False : Truth::Unknown;
+  }
   Memo& memo = memo_[*expr];
   memo.undecided_at = stamp_;
   return memo.verdict = verdict;

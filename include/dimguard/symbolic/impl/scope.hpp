@@ -193,4 +193,9 @@ class Scope final : public RangeSource {
 /// How many of a symbol's newest facts are searched. Older ones still apply through their other symbols.
 inline constexpr int recent_facts = 48;
 
+/// Whether a formula is small enough for a proof by cases to have a chance.
+constexpr bool is_tractable(Dim dim) {
+  return is_number(dim) || (expr_of(dim)->size <= 96 && __builtin_popcountll(expr_of(dim)->symbol_mask) <= 6);
+}
+
 }  // namespace dimguard::detail::algebra

@@ -277,10 +277,14 @@ DIMGUARD_INLINE Dim Scope::rebuild_extremum(Kind kind, Dims& operands) {
 // The node may come from a branch that is not taken here, so its operands change places only where this scope proves
 // that they broadcast.
 DIMGUARD_INLINE Dim Scope::rebuild_broadcast(Dims& operands) {
+  const Dim whole = intern(Kind::Broadcast, operands);
+  const bool small = operands.size() <= few_operands / 2 && is_tractable(whole);
   for (std::size_t i = 0; i + 1 < operands.size(); ++i) {
-    if (is_false(simplify(operands[i] == 1))) operands.resize(i + 1);
+    const Truth is_one = settle(Kind::Equal, range_of(operands[i] - 1, this));
+    if (is_one == Truth::False || (small && is_false(simplify(operands[i] == 1))))
+      return first_not_one({operands.data(), i + 1});
   }
-  if (operands.size() > few_operands / 2) return first_not_one(operands);
+  if (!small) return whole;
   const auto is_one_with = [&](std::size_t i, std::size_t j) { return holds(operands[i] != 1 || operands[j] == 1); };
   const auto commutes = [&](std::size_t i, std::size_t j) { return holds(broadcastable(operands[i], operands[j])); };
   const auto without = [&](std::size_t i) {
@@ -305,7 +309,7 @@ DIMGUARD_INLINE Dim Scope::rebuild_select(const Expr& expr) {
   const Cond test = simplify(as_cond(expr.operands[0]));
   if (is_number(as_dim(test))) return expr.operands[is_true(test) ? 1 : 2];
   Dim arms[] = {simplify(expr.operands[1]), simplify(expr.operands[2])};
-  for (std::size_t i = 0; i < 2 && suppositions_ < 2 && may_suppose(); ++i) {
+  for (std::size_t i = 0; i < 2 && suppositions_ < 2 && is_tractable(as_dim(test)) && may_suppose(); ++i) {
     Scope branch(*this, Purpose::Supposing);
     const Dim other = arms[1 - i];
     if (!branch.learn(i == 0 ? test : !test)) return other;
