@@ -58,7 +58,7 @@ class TensorWriter {
     out.fields(parts->extra);
   }
 
-  bool has_weights() const { return !pieces_.empty(); }
+  std::size_t weights_size() const { return pieces_.empty() ? 0 : pieces_.back().offset + pieces_.back().bytes.size(); }
   /// The files that are referred to without being there.
   const std::set<std::string>& missing_files() const { return missing_files_; }
 
@@ -122,7 +122,7 @@ class TensorWriter {
 
   /// Tied weights are stored once. A large tensor starts on a page, so that it can be mapped by itself.
   std::size_t place(std::string_view bytes, const MappedFile* source) {
-    const std::size_t end = pieces_.empty() ? 0 : pieces_.back().offset + pieces_.back().bytes.size();
+    const std::size_t end = weights_size();
     const std::size_t alignment = bytes.size() >= (1U << 16U) ? 4096 : 64;
     const auto [known, is_new] =
         offsets_.try_emplace({bytes.data(), bytes.size()}, (end + alignment - 1) / alignment * alignment);

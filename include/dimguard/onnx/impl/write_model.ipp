@@ -13,9 +13,26 @@ inline void expect_fits(const Encoder& message, std::string_view advice) {
   throw LimitError(concat("the model takes ", message.size(), " bytes, and protobuf's limit is 2 GB", advice));
 }
 
+inline bool is_same_folder(const std::string& a, const std::string& b) {
+  return file_identity(folder_of(a) + '.') == file_identity(folder_of(b) + '.');
+}
+
 /// Whether writing to one path replaces the other. Two links to one file are different entries.
 inline bool is_same_entry(const std::string& a, const std::string& b) {
-  return file_name_of(a) == file_name_of(b) && file_identity(folder_of(a) + '.') == file_identity(folder_of(b) + '.');
+  return file_name_of(a) == file_name_of(b) && is_same_folder(a, b);
+}
+
+/// A reference to a missing file is kept, unless it would now lead to some other file.
+inline void check_destination(const Model& model, const TensorWriter& tensors, const std::string& path) {
+  if (const auto replaced = file_identity(path); replaced && tensors.reads_from(*replaced)) {
+    throw FileError(concat(printable(path), ": not written: this is the model's own weights file"));
+  }
+  if (!model.path.empty() && is_same_folder(path, model.path)) return;
+  for (const std::string& location : tensors.missing_files()) {
+    if (!file_identity(folder_of(path) + location)) continue;
+    throw FileError(concat(printable(path), ": not written: the model's weights file ", quote(location),
+                           " is missing, and the file of that name in this folder would be taken for it"));
+  }
 }
 
 /// Writes a binary model, and its weights file if it needs one.
@@ -33,11 +50,8 @@ class ModelSaver {
       encoded = encode(location);
     }
     expect_fits(encoded.message, file_.is_stream() ? "; write it to a file" : ", even without its tensors");
-    check_missing_files(encoded.tensors);
-    if (const auto replaced = file_identity(path_); replaced && encoded.tensors.reads_from(*replaced)) {
-      throw FileError(concat(printable(path_), ": not written: this is the model's own weights file"));
-    }
-    if (!encoded.tensors.has_weights()) {
+    check_destination(*model_, encoded.tensors, path_);
+    if (encoded.tensors.weights_size() == 0) {
       write(encoded, file_);
       return file_.commit();
     }
@@ -58,16 +72,6 @@ class ModelSaver {
   static void write(const EncodedModel& encoded, PendingFile& file) {
     encoded.message.emit([&](std::string_view piece) { file.write(piece); });
     file.finish();
-  }
-
-  /// A reference to a missing file is kept, unless it would now lead to some other file.
-  void check_missing_files(const TensorWriter& tensors) const {
-    if (file_identity(folder_ + '.') == file_identity(folder_of(model_->path) + '.')) return;
-    for (const std::string& location : tensors.missing_files()) {
-      if (!file_identity(folder_ + location)) continue;
-      throw FileError(concat(printable(path_), ": not written: the model's weights file ", quote(location),
-                             " is missing, and the file of that name in this folder would be taken for it"));
-    }
   }
 
   /// The input's own files are replaced only along with the input.
@@ -115,8 +119,14 @@ class ModelSaver {
 }  // namespace proto
 
 DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate) {
-  if (path.ends_with(".onnxtxt")) return write_file(path, print_model(model, annotate));
-  proto::ModelSaver(model, path, annotate).save();
+  if (!path.ends_with(".onnxtxt")) return proto::ModelSaver(model, path, annotate).save();
+  // A trial encoding tells which files the model refers to, and how much there is to print.
+  const proto::EncodedModel trial = proto::ModelWriter::encode(model, {}, proto::TensorWriter(path, false));
+  proto::check_destination(model, trial.tensors, path);
+  if (trial.message.size() + trial.tensors.weights_size() > proto::most_message_bytes) {
+    throw LimitError(concat(printable(path), ": a model of more than 2 GB can't be saved as text"));
+  }
+  write_file(path, print_model(model, annotate));
 }
 
 DIMGUARD_INLINE std::string encode_model(const Model& model, const Annotator& annotate) {
