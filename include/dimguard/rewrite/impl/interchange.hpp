@@ -6,6 +6,7 @@
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/program/state.hpp"
+#include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
@@ -54,6 +55,15 @@ inline bool is_placeholder(const ProgramState& state, Dim element) {
   return symbol != nullptr && symbol->kind != SymbolKind::Input && state.inference.origin(*symbol).is_element;
 }
 
+inline bool provably_same_fraction(const Facts& facts, Dim a, std::int64_t a_over, Dim b, std::int64_t b_over) {
+  if (a_over == b_over) return identical(a, b) || facts.proven(a == b);
+  try {
+    return facts.proven(a * b_over == b * a_over);
+  } catch (const LimitError&) {
+    return false;
+  }
+}
+
 inline bool provably_same_contents(const ProgramState& state, const Facts& facts, const ValueData& old_value,
                                    const ValueData& new_value) {
   if (old_value.constant && new_value.constant) {
@@ -66,7 +76,8 @@ inline bool provably_same_contents(const ProgramState& state, const Facts& facts
   if (is != nullptr && is->values.size() != was.values.size()) return false;
   for (std::size_t i = 0; i < was.values.size(); ++i) {
     const Dim element = facts.simplify(was.values[i]);
-    if (is != nullptr && facts.proven(element * is->denominator == is->values[i] * was.denominator)) continue;
+    if (is != nullptr && provably_same_fraction(facts, element, was.denominator, is->values[i], is->denominator))
+      continue;
     if (new_value.constant && is == nullptr && constant(element) && new_value.constant->has_data()) {
       const double number = static_cast<double>(constant(element).value()) / static_cast<double>(was.denominator);
       if (new_value.constant->double_at(i) == number) continue;
