@@ -15,7 +15,7 @@ inline void append_candidates(Kind kind, Dim operand, Dims& candidates) {
     const Term term = expr_of(operand)->terms[0];
     const Kind wanted = term.coefficient > 0 ? kind : kind == Kind::Min ? Kind::Max : Kind::Min;
     if (term.monomial->kind == wanted && term.monomial->operands.size() < 2 * few_operands && term.monomial->modest &&
-        magnitude(term.coefficient) < (Wide{1} << 16U) && magnitude(offset_of(operand)) < (Wide{1} << 32U)) {
+        magnitude(term.coefficient) < (Wide{1} << 16U) && is_small(offset_of(operand))) {
       for (const Dim inner : term.monomial->operands)
         candidates.push_back(inner * term.coefficient + offset_of(operand));
       return;
@@ -44,7 +44,12 @@ DIMGUARD_INLINE Dim extremum(Kind kind, std::span<const Dim> operands) {
     kept.resize(count);
     kept.push_back(candidate);
   }
-  return kept.size() == 1 ? kept[0] : intern(kind, kept);
+  if (kept.size() == 1) return kept[0];
+  // min(n + 1, 65) and min(n, 64) + 1 share a node.
+  std::int64_t shift = offset_of(kept[0]);
+  for (const Dim operand : kept) shift = is_small(offset_of(operand)) ? shift : 0;
+  for (Dim& operand : kept) operand -= shift;
+  return intern(kind, kept) + shift;
 }
 
 inline std::span<const Dim> broadcast_operands(const Dim& dim) {

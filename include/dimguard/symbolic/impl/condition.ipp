@@ -14,7 +14,7 @@ inline Truth settle_statically(Kind kind, const Poly& operand) {
   if (operand.overflowed) return Truth::Unknown;
   bool dwarfed = magnitude(operand.constant) > modest_limit;
   for (const Term term : operand.terms) {
-    dwarfed = dwarfed && term.monomial->modest && magnitude(term.coefficient) <= (Wide{1} << 32U);
+    dwarfed = dwarfed && term.monomial->modest && is_small(term.coefficient);
   }
   return settle(kind, dwarfed ? Range::point(saturate(operand.constant)) : operand.range());
 }

@@ -64,6 +64,15 @@ inline Dim quotient_by_number(Poly rest, std::int64_t divisor) {
     }
   }
 
+  // Division is monotonic, so it moves into a clamp: (max(n - 1, 0) + 2) // 3 is max((n + 1) // 3, 0).
+  const Expr& atom = *first.monomial;
+  if (rest.terms.size() == 1 && first.coefficient == 1 && (atom.kind == Kind::Min || atom.kind == Kind::Max) &&
+      atom.modest && atom.operands.size() == 2 && is_number(atom.operands[1]) && is_small(divisor)) {
+    const std::int64_t offset = saturate(rest.constant);
+    const Dim arms[] = {floor_div(atom.operands[0] + offset, divisor), floor_div(atom.operands[1] + offset, divisor)};
+    return whole.add(extremum(atom.kind, arms)).finish();
+  }
+
   // Padding to a multiple: (n + (-n) % k) // k is (n + k - 1) // k.
   for (const Term term : rest.terms) {
     if (!is_idle_remainder(term, divisor)) continue;

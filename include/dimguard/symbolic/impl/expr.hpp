@@ -21,6 +21,8 @@ constexpr std::int64_t saturate(Wide number) {
   return number < lowest ? lowest : number > highest ? highest : static_cast<std::int64_t>(number);
 }
 constexpr Wide magnitude(Wide number) { return number < 0 ? -number : number; }
+/// Whether sums and products of a few such numbers are far from overflow.
+constexpr bool is_small(Wide number) { return magnitude(number) <= (Wide{1} << 32U); }
 constexpr Wide floor_quotient(Wide a, Wide b) {
   return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }

@@ -35,6 +35,16 @@ inline Syntax sum_syntax(Dim dim) {
     const Wide inner = offset_of(expr.operands[0]) + Wide{offset} * plain_divisor(expr);
     if (fits(inner)) return {Syntax::FloorDivide, {expr_of(expr.operands[0])->dim + saturate(inner), expr.operands[1]}};
   }
+  if ((expr.kind == Kind::Min || expr.kind == Kind::Max) && expr.modest && is_small(offset)) {
+    // max(n - 1, 0) rather than max(n, 1) - 1.
+    Dims arms;
+    std::uint32_t size = 0;
+    for (const Dim operand : expr.operands) size += size_of(arms.emplace_back(operand + offset)) + 1;
+    if (size <= size_of(dim) + 1) {
+      const Dim head = extremum(expr.kind, std::span(arms).first(arms.size() - 1));
+      return {expr.kind == Kind::Min ? Syntax::Min : Syntax::Max, {head, arms.back()}};
+    }
+  }
   const Factors factors = factorize(dim);
   if (factors.parts.size() > 1 || (factors.content > 1 && expr.terms.size() > 1)) return product_syntax(factors);
 
@@ -189,9 +199,9 @@ class Printer {
       case Syntax::Remainder:
         return infix(x[0], Multiplication, " % ", x[1], Primary);
       case Syntax::Min:
-        return call("min(", expr_of(dim)->operands);
+        return call("min(", expr_of(dim)->operands, offset_of(dim));
       case Syntax::Max:
-        return call("max(", expr_of(dim)->operands);
+        return call("max(", expr_of(dim)->operands, offset_of(dim));
       case Syntax::Broadcast:
         return call("broadcast(", expr_of(dim)->operands);
       case Syntax::Select:
@@ -218,10 +228,10 @@ class Printer {
     number(b, right);
   }
 
-  void call(const char* opening, std::span<const Dim> operands) {
+  void call(const char* opening, std::span<const Dim> operands, std::int64_t offset = 0) {
     for (const Dim operand : operands) {
       text += opening;
-      number(operand, Addition);
+      number(operand + offset, Addition);
       opening = ", ";
     }
     text += ')';

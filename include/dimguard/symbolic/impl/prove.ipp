@@ -22,10 +22,10 @@ class Scope::BoundSearch {
   Wide run(const Poly& sum, Wide goal) {
     Wide best = none;
     for (const int depth : {1, 3, 6}) {
-      steps_ = 24 * depth;
+      steps_ = (scope_.suppositions_ > 0 ? 8 : 16) * depth;
       cut_short_ = false;
       best = std::max(best, search(sum, goal, depth));
-      if (best >= goal || !cut_short_) break;
+      if (best >= goal || !cut_short_ || (depth > 1 && scope_.suppositions_ > 0)) break;
     }
     return best;
   }

@@ -133,7 +133,7 @@ DIMGUARD_INLINE Table& table_of(std::span<const Dim> operands) {
 
 /// Fills in what a node inherits from one operand, or from one term.
 inline void absorb(Expr& node, const Expr* part, std::int64_t number) {
-  node.modest = node.modest && magnitude(number) <= (Wide{1} << 32U);
+  node.modest = node.modest && is_small(number);
   if (part == nullptr) return;
   if (part->table != node.table) throw UsageError("a formula mixes sizes of different programs");
   node.exact = node.exact && part->exact;
