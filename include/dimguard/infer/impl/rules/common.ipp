@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/common.hpp"
 
 namespace dimguard::detail::rules {
@@ -115,7 +116,9 @@ DIMGUARD_INLINE void require_single(ShapeContext& ctx, std::size_t index) {
   }
 }
 
-DIMGUARD_INLINE void require_unseen(ShapeContext& ctx) { ctx.require(ctx.unknown_size() == 0); }
+DIMGUARD_INLINE void require_unseen(ShapeContext& ctx) {
+  if (frame_of(ctx).scope.unproven != nullptr) ctx.require(ctx.unknown_size() == 0);
+}
 
 DIMGUARD_INLINE std::optional<std::size_t> list_length(const ShapeContext& ctx, std::size_t index) {
   const Shape& shape = ctx.shape(index);

@@ -40,7 +40,8 @@ inline void resize_by_scales(ShapeContext& ctx, Dims& sizes, const Axes& axes,
 }
 
 // All axes take the scale t / n of the one that binds, and a size m becomes round(m t / n). Runtimes compute that in
-// float32, whose errors can't cross a half while m t < 2^21, except from right on it.
+// float32, whose errors can't cross a half while m t < 2^21, except from right on it, and then
+// only if the scale is no short binary fraction.
 inline void resize_keeping_aspect(ShapeContext& ctx, Dims& sizes, const Axes& axes, const Dims& target, bool within) {
   const Dims before = sizes;
   for (std::size_t index = 0; index < axes.size(); ++index) {
@@ -53,7 +54,8 @@ inline void resize_keeping_aspect(ShapeContext& ctx, Dims& sizes, const Axes& ax
       const Dim doubled = 2 * size * target[other] + base;
       const Dim scaled = floor_div(doubled, 2 * base);
       result = within ? min(result, scaled) : max(result, scaled);
-      valid = valid && base >= 1 && size * target[other] < (1 << 21) && doubled % (2 * base) != 0;
+      const Cond safe_half = doubled % (2 * base) != 0 || 1024 * target[other] % base == 0;
+      valid = valid && base >= 1 && size * target[other] < (1 << 21) && safe_half;
     }
     sizes[axes[index]] = known_where(ctx, valid, result);
     ctx.require(sizes[axes[index]] >= 0);
