@@ -13,11 +13,13 @@
 
 namespace dimguard::detail::cli {
 
-inline int fail(Invocation& invocation, std::string_view message, int status) {
+inline int fail(Invocation& invocation, std::string_view message, int status, std::span<const Finding> findings = {}) {
   constexpr std::string_view prefix = "dimguard: ";
   if (message.starts_with(prefix)) message.remove_prefix(prefix.size());
+  invocation.print(findings);
   invocation.err << prefix << printable(message) << '\n';
-  if (invocation.json()) print_json(invocation.out, {{"error", message}, {"status", status}});
+  if (invocation.json())
+    print_json(invocation.out, {{"error", message}, {"status", status}, {"findings", findings_json(findings)}});
   return status;
 }
 
@@ -30,6 +32,8 @@ inline int dispatch(const std::vector<std::string>& words, Invocation& invocatio
     return status;
   } catch (const UsageError& error) {
     return fail(invocation, error.what(), exit_usage);
+  } catch (const ConflictError& error) {
+    return fail(invocation, error.what(), exit_failed, error.conflicts);
   } catch (const std::bad_alloc&) {
     return fail(invocation, "out of memory", exit_failed);
   } catch (const std::exception& error) {

@@ -7,6 +7,7 @@ namespace dimguard::detail::cli {
 
 DIMGUARD_INLINE Command infer_command();
 DIMGUARD_INLINE Command optimize_command();
+DIMGUARD_INLINE Command draw_command();
 DIMGUARD_INLINE Command passes_command();
 
 /// In the order of the help.
@@ -14,6 +15,7 @@ inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(infer_command());
   commands.push_back(optimize_command());
+  commands.push_back(draw_command());
   commands.push_back(passes_command());
   return commands;
 }
@@ -21,6 +23,7 @@ inline std::vector<Command> all_commands() {
 }  // namespace dimguard::detail::cli
 
 #ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/cli/impl/commands/draw.ipp"
 #include "dimguard/cli/impl/commands/infer.ipp"
 #include "dimguard/cli/impl/commands/optimize.ipp"
 #include "dimguard/cli/impl/commands/passes.ipp"

@@ -6,6 +6,7 @@
 
 #include "dimguard/cli/impl/command.hpp"
 #include "dimguard/rewrite/pass_runner.hpp"
+#include "dimguard/support/error.hpp"
 
 namespace dimguard::detail::cli {
 
@@ -19,6 +20,13 @@ class LoadedProgram : public AnyProgram {
 struct LoadFlags {
   bool backed = false;
   ProgramOptions options;
+};
+
+/// What loading throws under --strict. It keeps the conflicts apart, for a line or a JSON entry each.
+struct ConflictError : ModelError {
+  ConflictError(const std::string& message, std::vector<Finding> found)
+      : ModelError(message), conflicts(std::move(found)) {}
+  std::vector<Finding> conflicts;
 };
 
 DIMGUARD_INLINE LoadFlags load_flags(const Arguments& arguments);

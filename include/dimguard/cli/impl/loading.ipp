@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "dimguard/cli/impl/invocation.hpp"
 #include "dimguard/onnx/model_file.hpp"
@@ -96,12 +97,26 @@ inline Hint settle_policy_hint(const GraphData& graph, ProgramOptions& options) 
   return strongest;
 }
 
+inline void refuse_conflicts(const std::string& path, const AnyProgram& program) {
+  std::vector<Finding> conflicts;
+  for (const Finding& finding : program.findings()) {
+    if (finding.rule == "shape-conflict") conflicts.emplace_back(finding).level = Level::Error;
+  }
+  if (conflicts.empty()) return;
+  const std::string count =
+      conflicts.size() == 1 ? "a declared type conflicts" : concat(conflicts.size(), " declared types conflict");
+  throw ConflictError(concat(printable(path), ": ", count, " with what the operators give"), std::move(conflicts));
+}
+
 DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags) {
   std::vector<Finding> findings;
   Model model = read_model(path, findings);
   const PolicyValue policy{flags.backed, settle_policy_hint(*model.main, flags.options)};
-  return std::make_unique<LoadedProgram>(
+  const bool strict = std::exchange(flags.options.strict, false);
+  auto program = std::make_unique<LoadedProgram>(
       open_program(std::move(model), policy, std::move(flags.options), std::move(findings)));
+  if (strict) refuse_conflicts(path, *program);
+  return program;
 }
 
 DIMGUARD_INLINE std::string policy_name(const AnyProgram& program) {

@@ -1,29 +1,146 @@
 #pragma once
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "dimguard/cli/impl/commands.hpp"
-#include "dimguard/cli/impl/invocation.hpp"
+#include "dimguard/cli/impl/json.hpp"
+#include "dimguard/cli/impl/summary.hpp"
+#include "dimguard/infer/explain.hpp"
 #include "dimguard/program/save.hpp"
+#include "dimguard/support/text.hpp"
 
 namespace dimguard::detail::cli {
+
+/// The open shapes that one node, or one input, is to blame for.
+struct LostShapes {
+  const NodeData* node;
+  Loss loss;
+  std::vector<const ValueData*> values;
+};
+
+inline std::vector<LostShapes> lost_shapes(const ProgramState& state) {
+  std::vector<LostShapes> groups;
+  std::unordered_map<const NodeData*, std::size_t> group_of;
+  for (const OpenValue& open : open_values(state.model, state.inference)) {
+    const auto [entry, is_new] = group_of.try_emplace(open.node, groups.size());
+    if (is_new) groups.push_back({open.node, open.loss, {}});
+    groups[entry->second].values.push_back(open.value);
+  }
+  return groups;
+}
+
+inline const char* reason_for(Loss loss) {
+  switch (loss) {
+    case Loss::UndeclaredInput:
+      return "an input's type or rank is not declared";
+    case Loss::NoRule:
+      return "the operator is unknown; see --trust-declared";
+    case Loss::DataDependent:
+      return "the size depends on data";
+    case Loss::Gap:
+      break;
+  }
+  return "the operator's rule could not tell";
+}
+
+/// Visits what the nodes compute, in subgraphs too, with the depth of its graph. Constants are left out.
+template <class Visit>
+void for_each_computed(const GraphData& graph, std::size_t depth, const Visit& visit) {
+  for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
+    for_each_subgraph(*node, [&](const GraphData& inner) { for_each_computed(inner, depth + 1, visit); });
+    for (const ValueData* value : node->outputs) {
+      if (value != nullptr && node->op != op::Constant) visit(*value, depth);
+    }
+  }
+}
+
+inline void print_section(std::ostream& out, const std::vector<Row>& rows) {
+  if (rows.size() == 1) return;
+  out << '\n';
+  print_table(out, rows, std::string(rows.front().size(), 'l'));
+}
+
+inline void print_shapes(std::ostream& out, const AnyProgram& program, bool every_value) {
+  std::vector<Row> rows{{"value", "from", "type"}};
+  for (const Value input : program.graph().inputs()) rows.push_back({input.name(), "input", to_string(input.type())});
+  if (every_value) {
+    for_each_computed(*state_of(program).model.main, 0, [&](const ValueData& value, std::size_t depth) {
+      rows.push_back({std::string(2 * depth, ' ') + value.name, value.producer->op_type, to_string(value.type)});
+    });
+  }
+  for (const Value output : program.graph().outputs())
+    rows.push_back({output.name(), "output", to_string(output.type())});
+  print_table(out, rows, "lll");
+}
+
+inline void print_explanations(std::ostream& out, const AnyProgram& program) {
+  std::vector<Row> dimensions{{"dimension", "hint", "size"}};
+  for (const Dimension& each : program.dimensions()) {
+    dimensions.push_back({each.name, to_string(each.hint), describe(program, each)});
+  }
+  print_section(out, dimensions);
+
+  std::vector<Row> conditions{{"condition", "required by"}};
+  for (const Requirement& each : input_conditions(state_of(program).inference)) {
+    conditions.push_back({to_string(each.cond), label(*each.node)});
+  }
+  print_section(out, conditions);
+
+  std::vector<Row> open{{"open shape", "first lost at", "why"}};
+  for (const LostShapes& lost : lost_shapes(state_of(program))) {
+    const std::string others = lost.values.size() > 1 ? concat(" and ", lost.values.size() - 1, " more") : "";
+    open.push_back({lost.values.front()->name + others, lost.node == nullptr ? "the inputs" : label(*lost.node),
+                    reason_for(lost.loss)});
+  }
+  print_section(out, open);
+}
+
+inline Json value_json(const ValueData& value) {
+  Json entry{{"name", value.name}, {"type", to_string(value.type)}, {"shape", nullptr}};
+  if (value.type.shape.ranked()) {
+    Json& sizes = entry["shape"] = Json::array();
+    for (const Dim size : value.type.shape) sizes.push_back(size_json(size));
+  }
+  if (value.producer != nullptr) entry["node"] = label(*value.producer);
+  if (value.graph != nullptr && value.graph->owner != nullptr) entry["inside"] = label(*value.graph->owner);
+  return entry;
+}
+
+inline Json inference_json(const AnyProgram& program) {
+  const ProgramState& state = state_of(program);
+  Json json{{"policy", policy_name(program)}, {"dimensions", dimensions_json(program)}};
+  for (const char* list : {"inputs", "outputs", "values", "conditions", "frozen", "open"}) json[list] = Json::array();
+  for (const Value input : program.graph().inputs()) json["inputs"].push_back(value_json(*data_of(input)));
+  for (const Value output : program.graph().outputs()) json["outputs"].push_back(value_json(*data_of(output)));
+  for_each_computed(*state.model.main, 0,
+                    [&](const ValueData& value, std::size_t) { json["values"].push_back(value_json(value)); });
+  for (const Requirement& each : input_conditions(state.inference)) {
+    json["conditions"].push_back({{"condition", to_string(each.cond)}, {"node", label(*each.node)}});
+  }
+  for (const Freeze& each : state.inference.freezes()) {
+    json["frozen"].push_back({{"dimension", each.symbol->name}, {"size", each.size}, {"node", label(*each.node)}});
+  }
+  for (const OpenValue& each : open_values(state.model, state.inference)) {
+    json["open"].push_back({{"value", each.value->name},
+                            {"node", each.node == nullptr ? Json() : Json(label(*each.node))},
+                            {"reason", to_string(each.loss)}});
+  }
+  json["findings"] = findings_json(program.findings());
+  return json;
+}
 
 inline int run_infer_command(Invocation& invocation) {
   const AnyProgram& program = invocation.load(invocation.arguments.text("MODEL"));
   invocation.print(program.findings());
   const bool saves = invocation.arguments.has("--output");
   if (saves) save(program, invocation.arguments.text("--output"));
-  std::vector<Row> rows{{"value", "from", "type"}};
-  for (const Value input : program.graph().inputs()) rows.push_back({input.name(), "input", to_string(input.type())});
-  if (!saves) {
-    for_each_node(*state_of(program).model.main, [&](NodeData& node) {
-      for (const ValueData* value : node.outputs) {
-        if (value != nullptr && node.op != op::Constant)
-          rows.push_back({value->name, node.op_type, to_string(value->type)});
-      }
-    });
+  if (invocation.json()) {
+    print_json(invocation.out, inference_json(program));
+  } else {
+    print_shapes(invocation.out, program, !saves && !invocation.arguments.has("--brief"));
+    print_explanations(invocation.out, program);
   }
-  for (const Value output : program.graph().outputs())
-    rows.push_back({output.name(), "output", to_string(output.type())});
-  print_table(invocation.out, rows, "lll");
   return exit_done;
 }
 
@@ -32,7 +149,8 @@ DIMGUARD_INLINE Command infer_command() {
           .summary = "Show every value's shape as a formula of the input sizes",
           .example = "dimguard infer model.onnx --dim batch=dynamic --dim seq=1..2048",
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
-                      {"-o,--output", "OUT", "Write the model with its shapes as value_info"}},
+                      {"-o,--output", "OUT", "Write the model with its shapes as value_info; implies --brief"},
+                      {"--brief", "", "Of the values, list only the inputs and outputs"}},
           .run = run_infer_command};
 }
 

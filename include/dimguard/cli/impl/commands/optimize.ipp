@@ -1,19 +1,146 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
+
+#include "dimguard/check/dump.hpp"
 #include "dimguard/cli/impl/commands.hpp"
+#include "dimguard/cli/impl/html_report.hpp"
+#include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
 #include "dimguard/program/save.hpp"
+#include "dimguard/support/error.hpp"
+#include "dimguard/support/file.hpp"
+#include "dimguard/support/text.hpp"
 
 namespace dimguard::detail::cli {
 
+class PassProgress : public Observer {
+ public:
+  explicit PassProgress(Invocation& invocation) : line_(invocation) {}
+  void before_pass(std::string_view pass, const AnyProgram& /*program*/) override { line_.show(++started_, 0, pass); }
+
+ private:
+  ProgressLine line_;
+  std::size_t started_ = 0;
+};
+
+inline PipelineReport run_chosen_passes(Invocation& invocation, const PassChoice& passes, const AnyProgram& program) {
+  PassProgress progress(invocation);
+  PipelineOptions options{.observers = {&progress}, .explain = invocation.arguments.text("--explain")};
+  std::optional<DumpObserver> dump;
+  if (invocation.arguments.has("--dump"))
+    options.observers.push_back(&dump.emplace(invocation.arguments.text("--dump")));
+  return passes.run(program, std::move(options));
+}
+
+/// Silence after --explain would leave the user guessing.
+inline void note_unexplained(const AnyProgram& program, const PipelineReport& report, const std::string& rule,
+                             std::size_t earlier_findings) {
+  std::vector<Finding>& findings = state_of(program).findings;
+  const auto is_note = [](const Finding& finding) { return finding.level == Level::Note; };
+  if (std::any_of(findings.begin() + static_cast<std::ptrdiff_t>(earlier_findings), findings.end(), is_note)) return;
+  std::size_t count = 0;
+  for (const PassReport& pass : report.passes) {
+    for (const RuleCount& fired : pass.rules) count += fired.rule == rule ? fired.count : 0;
+  }
+  findings.push_back({Level::Note, "explain",
+                      count > 0 ? concat("rule ", quote(rule), " fired at every near match, ", count, " in all")
+                                : concat("nothing came near to matching a rule called ", quote(rule))});
+}
+
+inline void print_pass_totals(std::ostream& out, const PipelineReport& report) {
+  std::vector<Row> rows{{"pass", "runs", "nodes", "ms", "rules fired"}};
+  for (const PassTotal& total : total_by_pass(report)) {
+    if (total.changes == 0) continue;
+    rows.push_back({total.pass, concat(total.runs), with_sign(total.node_change), milliseconds(total.seconds),
+                    describe(total.rules)});
+  }
+  if (rows.size() == 1) return;
+  print_table(out, rows, "lrrrl");
+  out << '\n';
+}
+
+inline void print_pass_runs(std::ostream& out, const PipelineReport& report) {
+  std::vector<Row> rows{{"pass", "changed", "before", "after", "ms", "rules fired"}};
+  for (const PassReport& run : report.passes) {
+    rows.push_back({run.pass, run.changed ? "yes" : "no", concat(run.nodes_before), concat(run.nodes_after),
+                    milliseconds(run.seconds), describe(run.rules)});
+  }
+  print_table(out, rows, "llrrrl");
+  out << '\n';
+}
+
+inline void print_outcome(std::ostream& out, const AnyProgram& program, std::size_t nodes_before) {
+  std::vector<std::string> dynamic;
+  std::vector<std::string> fixed;
+  for (const Dimension& each : program.dimensions()) {
+    const std::string size = to_string(each.size);
+    (constant(each.size) ? fixed : dynamic).push_back(size == each.name ? size : concat(each.name, " = ", size));
+  }
+  out << "nodes: " << nodes_before << " -> " << program.node_count() << '\n';
+  out << "dynamic: " << (dynamic.empty() ? "none" : printable(join(dynamic))) << '\n';
+  if (!fixed.empty()) out << "static: " << printable(join(fixed)) << '\n';
+}
+
+inline Json optimization_json(const AnyProgram& program, const PipelineReport& report, std::size_t nodes_before) {
+  Json runs = Json::array();
+  for (const PassReport& run : report.passes) {
+    Json rules = Json::object();
+    for (const RuleCount& fired : run.rules) rules[fired.rule] = fired.count;
+    runs.push_back({{"pass", run.pass},
+                    {"changed", run.changed},
+                    {"converged", run.converged},
+                    {"nodes_before", run.nodes_before},
+                    {"nodes_after", run.nodes_after},
+                    {"seconds", run.seconds},
+                    {"rules", std::move(rules)}});
+  }
+  Json guards = Json::array();
+  for (const Guard& guard : program.guards()) {
+    guards.push_back({{"condition", to_string(guard.cond)}, {"pass", guard.pass}, {"node", guard.node}});
+  }
+  return {{"policy", policy_name(program)},
+          {"nodes_before", nodes_before},
+          {"nodes_after", program.node_count()},
+          {"converged", report.converged},
+          {"dimensions", dimensions_json(program)},
+          {"guards", std::move(guards)},
+          {"passes", std::move(runs)},
+          {"findings", findings_json(program.findings())}};
+}
+
 inline int run_optimize_command(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments;
   const PassChoice passes(invocation);
-  const AnyProgram& program = invocation.load(invocation.arguments.text("MODEL"));
-  const std::size_t before = program.node_count();
-  passes.run(program, {.explain = invocation.arguments.text("--explain")});
+  std::optional<PendingFile> page;  // opened first, so that a bad path costs no work
+  if (arguments.has("--report")) {
+    const std::string path = arguments.text("--report");
+    if (!path.ends_with(".html")) throw UsageError(concat("--report: ", quote(path), " must end in .html"));
+    page.emplace(path);
+  }
+
+  const AnyProgram& program = invocation.load(arguments.text("MODEL"));
   invocation.print(program.findings());
-  save(program, invocation.arguments.text("--output"));
-  invocation.out << "nodes: " << before << " -> " << program.node_count() << '\n';
+  const std::size_t earlier_findings = program.findings().size();
+  const std::size_t nodes_before = program.node_count();
+  const OperatorCounts operators_before = page ? count_operators(program) : OperatorCounts();
+
+  const PipelineReport report = run_chosen_passes(invocation, passes, program);
+  if (arguments.has("--explain")) note_unexplained(program, report, arguments.text("--explain"), earlier_findings);
+  invocation.print(program.findings().subspan(earlier_findings));
+
+  save(program, arguments.text("--output"));
+  if (page) {
+    page->write(html_report(program, operators_before, report));
+    page->commit();
+  }
+  if (invocation.json()) {
+    print_json(invocation.out, optimization_json(program, report, nodes_before));
+  } else {
+    (arguments.has("--stats") ? print_pass_runs : print_pass_totals)(invocation.out, report);
+    print_outcome(invocation.out, program, nodes_before);
+  }
   return exit_done;
 }
 
@@ -22,10 +149,14 @@ DIMGUARD_INLINE Command optimize_command() {
       {.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
       {.names = "-o,--output", .value = "OUT", .help = "Where the result goes; it may be MODEL", .required = true}};
   for (const Option& option : pass_options()) options.push_back(option);
+  options.push_back(
+      {"--stats", "", "List every run of every pass, not only the totals of those that changed the graph"});
+  options.push_back({"--dump", "DIR", "Write the graph as text before and after each pass"});
   options.push_back({"--explain", "RULE", "Say why each near match of this rule did not fire"});
+  options.push_back({"--report", "FILE.html", "Write a page with the operators, passes, dimensions and findings"});
   return {.name = "optimize",
           .summary = "Rewrite a model into a smaller one that gives the same results at every size",
-          .example = "dimguard optimize model.onnx -o small.onnx --default-hint dynamic",
+          .example = "dimguard optimize model.onnx -o small.onnx --default-hint dynamic --report report.html",
           .options = std::move(options),
           .run = run_optimize_command};
 }
