@@ -143,6 +143,19 @@ TEST_CASE("broadcasting, and other disjunctions") {
   });
 }
 
+TEST_CASE("what exporters compute for padding, windows and splits") {
+  check({
+      {"", "n - (n + 1) // 2", "n // 2"},
+      {"", "min(m, n) + max(n - m, 0)", "n"},
+      {"", "past + seq - max(past + seq - 4095, 0)", "min(past + seq, 4095)"},
+      {"past + seq <= 64", "min(past + seq, 64) - min(past, 64)", "seq"},
+      {"", "(n + max(((n + 1) // 2 - 1) * 2 + 3 - n, 0) - 3) // 2 + 1", "(n + 1) // 2"},
+      {"", "b * (h + (7 - h % 7) % 7) * (w + (7 - w % 7) % 7) // 49", "b * ((h + 6) // 7) * ((w + 6) // 7)"},
+      {"", "min(h + (7 - h % 7) % 7, h)", "h"},
+      {"(h // 16) * (w // 16) + 1 == 197", "(h // 16) * (w // 16)", "196"},
+  });
+}
+
 TEST_CASE("known gaps") {
   struct Gap {
     Case today;

@@ -42,6 +42,11 @@ TEST_CASE("sizes are spelled as a person would, and read back as they were") {
       {"-(-n // 3)", "(n + 2) // 3"},
       {"(n + (4 - n % 4) % 4) // 4", "(n + 3) // 4"},
       {"(n + (4 - n % 4) % 4) % 4", "0"},
+      {"n + (4 - n % 4) % 4", "4 * ((n + 3) // 4)"},
+      {"(4 - n % 4) % 4", "(-n) % 4"},
+      {"(max(n - 1, 0) + 2) // 3", "(n + 1) // 3"},
+      {"max(min(n, 4) - 1, 0) + 1", "max(min(n, 4), 1)"},
+      {"batch * max(n - 1, 0)", "batch * max(n - 1, 0)"},
       {"n % 8 % 4", "n % 4"},
       {"n * m % m", "0"},
       {"n * m // m", "m * n // m"},
@@ -88,7 +93,7 @@ TEST_CASE("conditions are spelled as a person would") {
       {"a * b == a * c", "a == 0 or b == c"},
       {"min(seq, 64) == seq", "seq <= 64"},
       {"select(seq == 0, 32, seq) == seq", "seq >= 1"},
-      {"1 <= n <= 5 and n != 9", "n <= 5 and n >= 1"},
+      {"1 <= n <= 5 and n != 9", "n >= 1 and n <= 5"},
       {"n > 3 or n < 5", "True"},
       {"not (a == b or a == 1)", "a != 1 and a != b"},
       {"m // n > 1 and n != 0", "n >= 1 and m // n >= 2"},
@@ -115,6 +120,8 @@ TEST_CASE("the open ends of a Slice stay exact") {
     CHECK(identical(size + int64_min - int64_min, size));
   }
   CHECK(symbols.symbol_count() == 2);
+  CHECK((Dim(int64_max) * 1).is(int64_max));
+  CHECK((Dim(int64_min) * 1).is(int64_min));
 
   // An element of a tensor, unlike a size, may well be INT64_MAX.
   const Dim end = symbols.fresh(SymbolKind::DataDependent, "end", {});

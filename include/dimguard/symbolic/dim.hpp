@@ -118,11 +118,5 @@ struct DimIdentical {
 }  // namespace dimguard
 
 #ifndef DIMGUARD_PRECOMPILED
-#include "dimguard/symbolic/impl/choice.ipp"
-#include "dimguard/symbolic/impl/condition.ipp"
-#include "dimguard/symbolic/impl/division.ipp"
-#include "dimguard/symbolic/impl/polynomial.ipp"
-#include "dimguard/symbolic/impl/print.ipp"
-#include "dimguard/symbolic/impl/range.ipp"
-#include "dimguard/symbolic/impl/table.ipp"
+#include "dimguard/symbolic/impl/dim.ipp"
 #endif

@@ -43,5 +43,12 @@ class SymbolTable {
 }  // namespace dimguard::detail
 
 #ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/symbolic/impl/choice.ipp"
+#include "dimguard/symbolic/impl/condition.ipp"
+#include "dimguard/symbolic/impl/division.ipp"
+#include "dimguard/symbolic/impl/polynomial.ipp"
+#include "dimguard/symbolic/impl/print.ipp"
+#include "dimguard/symbolic/impl/range.ipp"
 #include "dimguard/symbolic/impl/symbol_table.ipp"
+#include "dimguard/symbolic/impl/table.ipp"
 #endif

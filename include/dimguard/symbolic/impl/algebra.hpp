@@ -1,7 +1,7 @@
-// What the bodies of dim.hpp share: ranges, interning, polynomials, and constructors by kind.
+// What the bodies of the algebra share: ranges, interning, polynomials, and constructors by kind.
 #pragma once
 
-#include "dimguard/symbolic/impl/expr.hpp"
+#include "dimguard/symbolic/impl/table.hpp"
 #include "dimguard/symbolic/syntax.hpp"
 
 namespace dimguard::detail::algebra {
@@ -29,8 +29,6 @@ DIMGUARD_INLINE Truth settle(Kind comparison, Range range);
 
 // Nodes
 
-/// The table of the first operand that has one.
-DIMGUARD_INLINE Table& table_of(std::span<const Dim> operands);
 /// The node as given, with no simplification; but a number if its range is one, and an unknown if it is too large.
 DIMGUARD_INLINE Dim intern(Kind kind, std::span<const Dim> operands, std::span<const Term> terms = {});
 /// The order of terms and operands. It depends on spelling alone, and on monomials it is graded lexicographic.
@@ -41,10 +39,7 @@ DIMGUARD_INLINE bool contains(const Expr& whole, const Expr& part);
 /// Appends the symbols that `found` lacks, as nodes.
 DIMGUARD_INLINE void collect_symbols(Dim dim, Dims& found);
 
-using Compute = Dim (*)(Dim, Dim, Dim);
 DIMGUARD_INLINE std::size_t result_slot(Operation operation, Dim a, Dim b, Dim c);
-/// `compute(a, b, c)`, or its remembered result.
-DIMGUARD_INLINE Dim remembered(Operation operation, Compute compute, Dim a, Dim b = 0, Dim c = 0);
 
 // Polynomials
 
@@ -88,6 +83,16 @@ DIMGUARD_INLINE Factors factorize(Dim dim);
 
 // Constructors
 
+// These take what the shortcuts in dim.ipp leave: some operand is no number.
+DIMGUARD_INLINE Dim make_product(Dim a, Dim b);
+DIMGUARD_INLINE Dim make_quotient(Dim a, Dim b);
+DIMGUARD_INLINE Dim make_remainder(Dim a, Dim b);
+DIMGUARD_INLINE Dim make_broadcast(Dim a, Dim b);
+DIMGUARD_INLINE Dim make_select(Dim test, Dim yes, Dim no);
+DIMGUARD_INLINE Dim make_opposite(Dim indicator);
+
+/// Finishes a sum, in which `n - n % k` becomes `k * (n // k)`.
+DIMGUARD_INLINE Dim make_sum(const Poly& sum);
 /// `operand == 0`, `operand != 0` or `operand >= 0`.
 DIMGUARD_INLINE Cond compare(Kind kind, Poly operand);
 DIMGUARD_INLINE Cond junction(Kind kind, std::span<const Dim> operands);
@@ -96,8 +101,6 @@ DIMGUARD_INLINE Dim extremum(Kind kind, std::span<const Dim> operands);
 DIMGUARD_INLINE Dim first_not_one(std::span<const Dim> operands);
 /// A node of any kind but `Symbol` and `Sum`, in normal form.
 DIMGUARD_INLINE Dim construct(Kind kind, std::span<const Dim> operands);
-/// `cond`, or a fresh condition of `table` in place of the undecidable one.
-DIMGUARD_INLINE Cond anchor(Cond cond, Table& table);
 
 DIMGUARD_INLINE Syntax top_of(Dim dim);
 

@@ -6,8 +6,7 @@
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard {
-namespace detail::algebra {
+namespace dimguard::detail::algebra {
 
 /// Appends the candidates of which `operand` is the least (`Min`) or the greatest (`Max`), or else `operand`.
 inline void append_candidates(Kind kind, Dim operand, Dims& candidates) {
@@ -81,7 +80,7 @@ DIMGUARD_INLINE Dim first_not_one(std::span<const Dim> operands) {
 
 // The caller vouches that a and b are compatible, but not that the operands within each are: those may come from an arm
 // that is not taken. Merging keeps the order within each list, so the first that is not 1 is still that of a or of b.
-inline Dim make_broadcast(Dim a, Dim b, Dim /*unused*/) {
+DIMGUARD_INLINE Dim make_broadcast(Dim a, Dim b) {
   if (precedes(b, a)) std::swap(a, b);
   if (is_one_with(a, b)) return a;
   if (is_one_with(b, a)) return b;
@@ -104,7 +103,7 @@ inline bool prefers_opposite(const Expr& test) {
   return match(as_dim(opposite), Kind::NonNegative) != nullptr && expr_of(test.operands[0])->terms[0].coefficient < 0;
 }
 
-inline Dim make_select(Dim test, Dim yes, Dim no) {
+DIMGUARD_INLINE Dim make_select(Dim test, Dim yes, Dim no) {
   if (prefers_opposite(*expr_of(test))) {
     test = as_dim(!as_cond(test));
     std::swap(yes, no);
@@ -138,47 +137,4 @@ inline Dim make_select(Dim test, Dim yes, Dim no) {
   return intern(Kind::Select, operands);
 }
 
-template <Kind kind>
-Dim make_extremum(Dim a, Dim b, Dim /*unused*/) {
-  const Dim operands[] = {a, b};
-  return extremum(kind, operands);
-}
-
-}  // namespace detail::algebra
-
-DIMGUARD_INLINE Dim min(Dim a, Dim b) {
-  using namespace detail::algebra;
-  if (expr_of(a) == expr_of(b)) return offset_of(a) < offset_of(b) ? a : b;
-  return remembered(Operation::Min, make_extremum<Kind::Min>, a, b);
-}
-
-DIMGUARD_INLINE Dim max(Dim a, Dim b) {
-  using namespace detail::algebra;
-  if (expr_of(a) == expr_of(b)) return offset_of(a) < offset_of(b) ? b : a;
-  return remembered(Operation::Max, make_extremum<Kind::Max>, a, b);
-}
-
-DIMGUARD_INLINE Dim broadcast(Dim a, Dim b) {
-  using namespace detail::algebra;
-  if (a.is(1)) return b;
-  if (b.is(1) || is_number(a) || identical(a, b)) return a;
-  return is_number(b) ? b : remembered(Operation::Broadcast, make_broadcast, a, b);
-}
-
-DIMGUARD_INLINE Cond broadcastable(Dim a, Dim b) {
-  using namespace detail::algebra;
-  if (a.is(1) || b.is(1) || identical(a, b)) return Cond(true);
-  if (is_number(a) && is_number(b)) return Cond(false);
-  const Compute compute = [](Dim x, Dim y, Dim) { return as_dim(x == y || x == 1 || y == 1); };
-  return as_cond(remembered(Operation::Broadcastable, compute, a, b));
-}
-
-DIMGUARD_INLINE Dim select(Cond cond, Dim yes, Dim no) {
-  using namespace detail::algebra;
-  if (is_true(cond) || identical(yes, no)) return yes;
-  if (is_false(cond)) return no;
-  const Dim operands[] = {as_dim(cond), yes, no};
-  return remembered(Operation::Select, make_select, as_dim(anchor(cond, table_of(operands))), yes, no);
-}
-
-}  // namespace dimguard
+}  // namespace dimguard::detail::algebra

@@ -6,8 +6,7 @@
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard {
-namespace detail::algebra {
+namespace dimguard::detail::algebra {
 
 /// The answer to a comparison, if the ranges of the terms give it.
 inline Truth settle_statically(Kind kind, const Poly& operand) {
@@ -145,8 +144,7 @@ inline Cond unknown_condition(Table& table) { return table.give_up({0, 1}) == 1;
 
 DIMGUARD_INLINE Cond compare(Kind kind, Poly operand) {
   if (kind == Kind::NotEqual) return !compare(Kind::Equal, std::move(operand));
-  if (operand.overflowed)
-    return operand.table == nullptr ? as_cond(DimAccess::make(&undecidable, 0)) : unknown_condition(*operand.table);
+  if (operand.overflowed) return operand.table == nullptr ? undecidable_cond() : unknown_condition(*operand.table);
   if (const Truth truth = settle_statically(kind, operand); truth != Truth::Unknown) return Cond(truth == Truth::True);
   if (operand.terms.empty()) return Cond(kind == Kind::NonNegative && operand.constant > 0);
 
@@ -169,7 +167,7 @@ DIMGUARD_INLINE Cond compare(Kind kind, Poly operand) {
   return as_cond(intern(kind, {&difference, 1}));
 }
 
-inline Dim make_opposite(Dim indicator, Dim /*unused*/, Dim /*unused*/) {
+DIMGUARD_INLINE Dim make_opposite(Dim indicator) {
   const Expr& cond = *expr_of(indicator);
   if (cond.kind == Kind::NotEqual) return intern(Kind::Equal, cond.operands);
   if (cond.kind == Kind::NonNegative) return as_dim(compare(cond.kind, Poly(Dim(-1)).add(cond.operands[0], -1)));
@@ -259,58 +257,4 @@ DIMGUARD_INLINE Cond junction(Kind kind, std::span<const Dim> operands) {
   return parts.empty() ? Cond(neutral) : as_cond(parts.size() == 1 ? parts[0] : intern(kind, parts));
 }
 
-DIMGUARD_INLINE Cond anchor(Cond cond, Table& table) {
-  return expr_of(as_dim(cond)) == &undecidable ? unknown_condition(table) : cond;
-}
-
-template <Kind kind>
-Cond connect(Cond a, Cond b) {
-  const bool neutral = kind == Kind::And;
-  if (is_number(as_dim(a))) return is_true(a) == neutral ? b : a;
-  if (is_number(as_dim(b))) return is_true(b) == neutral ? a : b;
-  if (identical(a, b)) return a;
-  const Dim operands[] = {as_dim(a), as_dim(b)};
-  Table& table = table_of(operands);
-  const Compute compute = [](Dim x, Dim y, Dim) {
-    const Dim parts[] = {x, y};
-    return as_dim(junction(kind, parts));
-  };
-  return as_cond(remembered(neutral ? Operation::And : Operation::Or, compute, as_dim(anchor(a, table)),
-                            as_dim(anchor(b, table))));
-}
-
-inline bool is_undecidable(Dim dim) { return expr_of(dim) == &undecidable; }
-
-}  // namespace detail::algebra
-
-DIMGUARD_INLINE Cond detail::equal(Dim a, Dim b) {
-  using namespace algebra;
-  if (is_undecidable(a) || is_undecidable(b)) return as_cond(DimAccess::make(&undecidable, 0));
-  if (expr_of(a) == expr_of(b)) return Cond(offset_of(a) == offset_of(b));
-  const Compute compute = [](Dim x, Dim y, Dim) { return as_dim(compare(Kind::Equal, Poly(x).add(y, -1))); };
-  return as_cond(remembered(Operation::Equal, compute, a, b));
-}
-
-DIMGUARD_INLINE Cond detail::less_equal(Dim a, Dim b) {
-  using namespace algebra;
-  if (is_undecidable(a) || is_undecidable(b)) return as_cond(DimAccess::make(&undecidable, 0));
-  if (expr_of(a) == expr_of(b)) return Cond(offset_of(a) <= offset_of(b));
-  // A symbol is a 64-bit number, whatever its bounds.
-  if (b.is(highest) ? match(a, Kind::Symbol) != nullptr : a.is(lowest) && match(b, Kind::Symbol) != nullptr)
-    return Cond(true);
-  const Compute compute = [](Dim x, Dim y, Dim) { return as_dim(compare(Kind::NonNegative, Poly(y).add(x, -1))); };
-  return as_cond(remembered(Operation::LessEqual, compute, a, b));
-}
-
-DIMGUARD_INLINE Cond detail::less(Dim a, Dim b) { return !less_equal(b, a); }
-
-DIMGUARD_INLINE Cond operator&&(Cond a, Cond b) { return detail::algebra::connect<detail::algebra::Kind::And>(a, b); }
-DIMGUARD_INLINE Cond operator||(Cond a, Cond b) { return detail::algebra::connect<detail::algebra::Kind::Or>(a, b); }
-
-DIMGUARD_INLINE Cond operator!(Cond cond) {
-  using namespace detail::algebra;
-  if (is_number(as_dim(cond))) return Cond(is_false(cond));
-  return is_undecidable(as_dim(cond)) ? cond : as_cond(remembered(Operation::Not, make_opposite, as_dim(cond)));
-}
-
-}  // namespace dimguard
+}  // namespace dimguard::detail::algebra

@@ -5,8 +5,7 @@
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard {
-namespace detail::algebra {
+namespace dimguard::detail::algebra {
 
 inline Dim division_node(Kind kind, Dim a, Dim b) {
   const Dim operands[] = {a, b};
@@ -126,7 +125,7 @@ inline Dim cancel_factors(Dim& a, Dim& b, bool (*can_cancel)(Dim)) {
   return shared;
 }
 
-inline Dim make_quotient(Dim a, Dim b, Dim /*unused*/) {
+DIMGUARD_INLINE Dim make_quotient(Dim a, Dim b) {
   if (is_number(b)) {
     if (b.is(lowest)) return division_node(Kind::FloorDiv, a, b);
     return quotient_by_number(Poly().add(a, offset_of(b) < 0 ? -1 : 1), saturate(magnitude(offset_of(b))));
@@ -135,7 +134,7 @@ inline Dim make_quotient(Dim a, Dim b, Dim /*unused*/) {
   return is_number(b) || !is_number(shared) ? floor_div(a, b) : division_node(Kind::FloorDiv, a, b);
 }
 
-inline Dim make_remainder(Dim a, Dim b, Dim /*unused*/) {
+DIMGUARD_INLINE Dim make_remainder(Dim a, Dim b) {
   if (is_number(b)) {
     if (b.is(lowest)) return division_node(Kind::Mod, a, b);
     if (offset_of(b) > 0) return remainder_by_number(Poly(a), offset_of(b));
@@ -146,39 +145,4 @@ inline Dim make_remainder(Dim a, Dim b, Dim /*unused*/) {
   return shared * (is_number(b) ? a % b : division_node(Kind::Mod, a, b));
 }
 
-}  // namespace detail::algebra
-
-DIMGUARD_INLINE Dim floor_div(Dim a, Dim b) {
-  using namespace detail::algebra;
-  if (a.is(0) || b.is(0)) return 0;
-  if (b.is(1) || b.is(-1)) return a * b;
-  if (is_number(a) && is_number(b)) return saturate(floor_quotient(offset_of(a), offset_of(b)));
-  return remembered(Operation::FloorDiv, make_quotient, a, b);
-}
-
-DIMGUARD_INLINE Dim detail::floor_remainder(Dim a, Dim b) {
-  using namespace algebra;
-  if (a.is(0) || b.is(1) || b.is(-1)) return 0;
-  if (b.is(0)) return a;
-  if (is_number(a) && is_number(b)) return saturate(floor_residue(offset_of(a), offset_of(b)));
-  return remembered(Operation::Mod, make_remainder, a, b);
-}
-
-DIMGUARD_INLINE Dim ceil_div(Dim a, Dim b) {
-  using namespace detail::algebra;
-  if (b.is(1) || b.is(-1)) return a * b;
-  if (is_number(a) && is_number(b)) return saturate(-floor_quotient(-Wide{offset_of(a)}, offset_of(b)));
-  if (is_number(b) || range_of(b).min < 1) return -floor_div(-a, b);
-  return floor_div(a + b - 1, b);
-}
-
-DIMGUARD_INLINE Dim trunc_div(Dim a, Dim b) {
-  using namespace detail::algebra;
-  const Cond same_sign = (a >= 0 && b >= 0) || (a <= 0 && b <= 0);
-  if (is_true(same_sign)) return floor_div(a, b);
-  const Range divisor = range_of(b);
-  const Cond rounds_down = divisor.min >= 0 ? a >= 0 : divisor.max <= 0 ? a <= 0 : same_sign;
-  return select(rounds_down, floor_div(a, b), ceil_div(a, b));
-}
-
-}  // namespace dimguard
+}  // namespace dimguard::detail::algebra

@@ -1,9 +1,7 @@
-// The interned nodes of formulas, and the table that owns them.
+// The interned nodes of formulas.
 #pragma once
 
-#include <memory>
 #include <span>
-#include <string_view>
 
 #include "dimguard/symbolic/symbol.hpp"
 
@@ -77,23 +75,41 @@ struct Term {
   std::int64_t coefficient = 0;  ///< neither 0 nor `lowest`, so it can be negated
 };
 
-struct Table;
+// clang-format off
+enum class Operation : std::uint8_t {
+  None, Add, Subtract, Multiply, FloorDiv, Mod, Min, Max, Broadcast, Broadcastable, Select,
+  Equal, LessEqual, And, Or, Not, Print,
+};
+// clang-format on
+
+/// A table as its nodes see it. The calls are virtual so that only a file that makes a table compiles the algebra.
+class Calculator {
+ public:
+  /// Conditions are passed as their indicators. Some operand belongs to this table.
+  virtual Dim apply(Operation operation, Dim a, Dim b, Dim c) = 0;
+  virtual std::string print(Dim dim) = 0;
+  virtual std::string print(Cond cond) = 0;
+
+ protected:
+  ~Calculator() = default;
+};
 
 }  // namespace algebra
 
 /// A polynomial with no constant term. Within a table, equal spellings have equal addresses.
 struct Expr {
   algebra::Kind kind = algebra::Kind::Undecidable;
-  bool exact = false;    ///< all its symbols are inputs
-  bool modest = false;   ///< made of sizes and small numbers; see `modest_limit`
-  bool divides = false;  ///< has a divisor that is no number, so Python may refuse to evaluate it
+  bool exact = false;        ///< all its symbols are inputs
+  bool modest = false;       ///< made of sizes and small numbers; see `modest_limit`
+  bool divides = false;      ///< has a divisor that is no number, so Python may refuse to evaluate it
+  std::uint8_t choices = 0;  ///< occurrences of min, max, broadcast and select, counted up to 2
   std::uint16_t depth = 0;
   std::uint32_t size = 1;         ///< operators and operands when written out
   std::uint32_t symbol_end = 0;   ///< one past the index of its youngest symbol
   std::uint32_t hash = 0;         ///< of the spelling, not of addresses
   std::uint64_t symbol_mask = 0;  ///< bit `index % 64` for each symbol
   algebra::Range range{0, 1};
-  algebra::Table* table = nullptr;
+  algebra::Calculator* owner = nullptr;
   const Symbol* symbol = nullptr;
   std::span<const Dim> operands{};         ///< empty for a symbol and a sum
   std::span<const algebra::Term> terms{};  ///< for a monomial, `as_term`
@@ -119,6 +135,8 @@ constexpr std::int64_t offset_of(Dim dim) { return DimAccess::offset(dim); }
 constexpr bool is_number(Dim dim) { return expr_of(dim) == nullptr; }
 constexpr Dim as_dim(Cond cond) { return DimAccess::indicator(cond); }
 constexpr Cond as_cond(Dim indicator) { return DimAccess::make_cond(indicator); }
+constexpr bool is_undecidable(Dim dim) { return expr_of(dim) == &undecidable; }
+constexpr Cond undecidable_cond() { return as_cond(DimAccess::make(&undecidable, 0)); }
 constexpr bool is_true(Cond cond) { return as_dim(cond).is(1); }
 constexpr bool is_false(Cond cond) { return as_dim(cond).is(0); }
 /// The node of `dim`, if it is of this kind and nothing is added to it.
@@ -134,82 +152,6 @@ constexpr std::int64_t plain_divisor(const Expr& expr) {
   const bool division = expr.kind == Kind::FloorDiv || expr.kind == Kind::Mod;
   return division && is_number(expr.operands[1]) && offset_of(expr.operands[1]) > 0 ? offset_of(expr.operands[1]) : 0;
 }
-
-constexpr std::uint32_t mix(std::uint32_t hash, std::int64_t number) {
-  const std::uint64_t bits = (static_cast<std::uint64_t>(number) + hash * 0x100000001B3ULL) * 0x9E3779B97F4A7C15ULL;
-  return static_cast<std::uint32_t>(bits >> 32U);
-}
-constexpr std::uint32_t mix(std::uint32_t hash, const Expr* expr, std::int64_t number) {
-  return mix(mix(hash, expr == nullptr ? 0 : expr->hash), number);
-}
-
-/// The operations whose latest results a table remembers.
-enum class Operation : std::uint8_t {
-  None,
-  Add,
-  Subtract,
-  Multiply,
-  FloorDiv,
-  Mod,
-  Min,
-  Max,
-  Broadcast,
-  Broadcastable,
-  Select,
-  Equal,
-  LessEqual,
-  And,
-  Or,
-  Not,
-  Print,
-};
-
-struct Table {
-  DIMGUARD_INLINE Table();
-  DIMGUARD_INLINE ~Table();
-  Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
-
-  /// Storage that lives as long as the table, for objects that need no destructor.
-  DIMGUARD_INLINE void* allocate(std::size_t bytes);
-  DIMGUARD_INLINE Dim add_symbol(std::string_view name, SymbolKind kind, Interval bounds);
-  DIMGUARD_INLINE Dim add_fresh_symbol(std::string_view stem, SymbolKind kind, Interval bounds);
-  /// Stands for a result that is too large to keep.
-  DIMGUARD_INLINE Dim give_up(Range range);
-
-  struct Name {
-    std::string_view text;
-    const Symbol* symbol = nullptr;  ///< none for a name that is only reserved
-    std::uint32_t next_number = 0;   ///< for fresh names with this stem
-  };
-  /// The slot that has, or would have, this name.
-  DIMGUARD_INLINE Name& name_slot(std::string_view text);
-  DIMGUARD_INLINE Name& add_name(std::string_view text);
-
-  struct Result {
-    Operation operation = Operation::None;
-    Dim a, b, c, value;
-  };
-  static constexpr std::size_t result_count = 512;
-
-  std::vector<Symbol*> symbols;       ///< owned
-  std::vector<const Expr*> nodes;     ///< open addressing
-  std::vector<Name> names;            ///< open addressing
-  std::vector<std::string> texts;     ///< results of `Operation::Print`, by slot
-  std::unique_ptr<Result[]> results;  ///< direct mapped
-  std::size_t node_count = 0;
-  std::size_t name_count = 0;
-  std::uint64_t given_up = 0;  ///< calls of `give_up`
-  std::uint32_t shape_identities = 0;
-
- private:
-  struct Block {
-    Block* previous;
-  };
-  Block* block_ = nullptr;
-  char* free_ = nullptr;
-  std::size_t room_ = 0;
-};
 
 }  // namespace algebra
 }  // namespace dimguard::detail

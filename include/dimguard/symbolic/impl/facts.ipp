@@ -92,7 +92,7 @@ DIMGUARD_INLINE Truth Facts::decide(Cond cond) const {
 DIMGUARD_INLINE Dim Facts::simplify(Dim dim) const {
   if (algebra::is_number(dim) || algebra::expr_of(dim) == &algebra::undecidable) return dim;
   try {
-    return state_->ready().simplify(dim);
+    return state_->ready().plainest(dim);
   } catch (const LimitError&) {
     return dim;
   }

@@ -6,10 +6,7 @@
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard::detail {
-namespace algebra {
-
-[[noreturn]] inline void throw_overflow() { throw LimitError("a size does not fit in 64 bits"); }
+namespace dimguard::detail::algebra {
 
 /// `sum += a * b`; false if it nears the limit of `Wide`, so that adding a few 64-bit numbers is always safe.
 inline bool accumulate(Wide& sum, Wide a, Wide b) {
@@ -33,7 +30,7 @@ DIMGUARD_INLINE Poly& Poly::add_term(const Expr* monomial, Wide coefficient) {
     return *this;
   }
   if (monomial->kind == Kind::Shifted) return add(monomial->operands[0], coefficient);
-  if (table == nullptr) table = monomial->table;
+  if (table == nullptr) table = &table_of(*monomial);
   // Terms mostly arrive in order, so try the end first.
   std::size_t at = terms.size();
   if (at > 0 && order(terms.back().monomial, monomial) >= 0) {
@@ -65,7 +62,7 @@ DIMGUARD_INLINE Poly& Poly::add_term(const Expr* monomial, Wide coefficient) {
 DIMGUARD_INLINE Poly& Poly::add(Dim dim, Wide scale) {
   overflowed = overflowed || !accumulate(constant, offset_of(dim), scale);
   if (is_number(dim)) return *this;
-  table = &table_of({&dim, 1});
+  table = &table_of(*expr_of(dim));
   terms.reserve(terms.size() + expr_of(dim)->terms.size());
   for (const Term term : expr_of(dim)->terms) {
     Wide coefficient = 0;
@@ -76,7 +73,7 @@ DIMGUARD_INLINE Poly& Poly::add(Dim dim, Wide scale) {
 }
 
 DIMGUARD_INLINE Poly& Poly::add_product(const Poly& other, const Expr* monomial, Wide coefficient) {
-  if (table == nullptr) table = monomial != nullptr ? monomial->table : other.table;
+  if (table == nullptr) table = monomial != nullptr ? &table_of(*monomial) : other.table;
   Wide scaled = 0;
   overflowed = overflowed || other.overflowed || !accumulate(scaled, other.constant, coefficient);
   add_term(monomial, scaled);
@@ -124,7 +121,7 @@ DIMGUARD_INLINE std::uint32_t Poly::size() const {
 DIMGUARD_INLINE Dim Poly::finish() const {
   const std::int64_t offset = saturate(constant);
   if (overflowed || !fits(constant - offset) || (terms.empty() && !fits(constant))) {
-    if (table == nullptr) throw_overflow();
+    if (table == nullptr) throw LimitError("a size does not fit in 64 bits");
     return table->give_up({});
   }
   if (terms.empty()) return offset;
@@ -215,7 +212,7 @@ DIMGUARD_INLINE Factors factorize(Dim dim) {
   return factors;
 }
 
-inline Dim multiply_polynomials(Dim a, Dim b, Dim /*unused*/) {
+DIMGUARD_INLINE Dim make_product(Dim a, Dim b) {
   const Poly left(a);
   const Poly right(b);
   Poly result;
@@ -225,39 +222,16 @@ inline Dim multiply_polynomials(Dim a, Dim b, Dim /*unused*/) {
   return result.overflowed ? result.table->give_up(range_product(range_of(a), range_of(b))) : result.finish();
 }
 
-/// Whether a number can be added by changing the offset alone.
-inline bool has_plain_offset(Dim dim) { return is_number(dim) || expr_of(dim)->kind != Kind::Shifted; }
-
-}  // namespace algebra
-
-DIMGUARD_INLINE Dim add(Dim a, Dim b) {
-  using namespace algebra;
-  if (is_number(a)) std::swap(a, b);
-  const Wide offset = Wide{offset_of(a)} + offset_of(b);
-  if (is_number(b) && fits(offset) && has_plain_offset(a)) return DimAccess::make(expr_of(a), saturate(offset));
-  if (is_number(a)) throw_overflow();
-  return remembered(Operation::Add, [](Dim x, Dim y, Dim) { return Poly(x).add(y).finish(); }, a, b);
-}
-
-DIMGUARD_INLINE Dim subtract(Dim a, Dim b) {
-  using namespace algebra;
-  const Wide offset = Wide{offset_of(a)} - offset_of(b);
-  if (fits(offset) && has_plain_offset(a)) {
-    if (is_number(b)) return DimAccess::make(expr_of(a), saturate(offset));
-    if (expr_of(a) == expr_of(b)) return saturate(offset);
+DIMGUARD_INLINE Dim make_sum(const Poly& sum) {
+  for (const Term term : sum.terms) {
+    const Expr& atom = *term.monomial;
+    if (atom.kind != Kind::Mod || plain_divisor(atom) == 0 || sum.terms.size() > few_operands) continue;
+    Poly expanded = sum;
+    expanded.add_term(&atom, -term.coefficient).add(atom.operands[0], term.coefficient);
+    expanded.add(floor_div(atom.operands[0], atom.operands[1]), -Wide{term.coefficient} * plain_divisor(atom));
+    if (!expanded.overflowed && expanded.terms.size() < sum.terms.size()) return make_sum(expanded);
   }
-  if (is_number(a) && is_number(b)) throw_overflow();
-  return remembered(Operation::Subtract, [](Dim x, Dim y, Dim) { return Poly(x).add(y, -1).finish(); }, a, b);
+  return sum.finish();
 }
 
-DIMGUARD_INLINE Dim multiply(Dim a, Dim b) {
-  using namespace algebra;
-  if (a.is(1) || b.is(0)) return b;
-  if (b.is(1) || a.is(0)) return a;
-  if (!is_number(a) || !is_number(b)) return remembered(Operation::Multiply, multiply_polynomials, a, b);
-  const Wide result = Wide{offset_of(a)} * offset_of(b);
-  if (!fits(result)) throw_overflow();
-  return saturate(result);
-}
-
-}  // namespace dimguard::detail
+}  // namespace dimguard::detail::algebra

@@ -1,11 +1,11 @@
 // From the normal form to the tree that a person would write, and from that to text.
 #pragma once
 
+#include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard {
-namespace detail::algebra {
+namespace dimguard::detail::algebra {
 
 /// `a + b`, or `a - (-b)` if the number `b` is negative.
 inline Syntax plus_number(Dim a, std::int64_t b) {
@@ -92,7 +92,7 @@ inline Syntax list_syntax(Syntax::Kind kind, const Expr& expr) {
 DIMGUARD_INLINE Syntax top_of(Dim dim) {
   if (is_number(dim)) return {};
   const Expr& expr = *expr_of(dim);
-  if (expr.kind == Kind::Undecidable) return {Syntax::Name, {}};
+  if (expr.kind == Kind::Undecidable) throw UsageError("a comparison of shapes whose ranks are unknown has no formula");
   if (offset_of(dim) != 0) return sum_syntax(dim);
   switch (expr.kind) {
     case Kind::Symbol:
@@ -172,7 +172,8 @@ class Printer {
   }
 
   void write(Dim dim, const Syntax& syntax, Level place) {
-    const bool enclosed = level_of(syntax.kind) < place;
+    const bool negation = syntax.kind == Syntax::Multiply && syntax.operands[0].is(-1);
+    const bool enclosed = (negation ? Addition : level_of(syntax.kind)) < place;
     if (enclosed) text += '(';
     write_bare(dim, syntax);
     if (enclosed) text += ')';
@@ -247,8 +248,8 @@ class Printer {
   }
 
   void name(const Symbol* symbol) {
-    if (symbol == nullptr || is_identifier(symbol->name)) {
-      text += symbol == nullptr ? "<a comparison of unknown ranks>" : symbol->name.c_str();
+    if (is_identifier(symbol->name)) {
+      text += symbol->name;
       return;
     }
     constexpr std::string_view digits = "0123456789abcdef";
@@ -266,31 +267,23 @@ class Printer {
   }
 };
 
-}  // namespace detail::algebra
-
-DIMGUARD_INLINE std::string to_string(Dim dim) {
-  using namespace detail::algebra;
-  if (is_number(dim)) return std::to_string(offset_of(dim));
-  if (const detail::Expr* lone = match(dim, Kind::Symbol)) return lone->symbol->name;
-  Table* table = expr_of(dim)->table;
-  if (table == nullptr) return to_string(as_cond(dim));
+DIMGUARD_INLINE std::string Table::print(Dim dim) {
+  if (const Expr* lone = match(dim, Kind::Symbol)) return lone->symbol->name;
   const std::size_t slot = result_slot(Operation::Print, dim, 0, 0);
-  if (table->results[slot].operation == Operation::Print && identical(table->results[slot].a, dim)) {
-    return table->texts[slot];
-  }
+  if (results[slot].operation == Operation::Print && identical(results[slot].a, dim)) return texts[slot];
   Printer printer;
   printer.number(dim, Printer::Addition);
   // An input may be named "n + 1". Equal strings must be equal sizes, so the formula gives way.
-  while (table->name_slot(printer.text).symbol != nullptr) printer.text = '(' + printer.text + ')';
-  table->texts.resize(Table::result_count);
-  table->results[slot] = {Operation::Print, dim, 0, 0, 0};
-  return table->texts[slot] = printer.text;
+  while (name_slot(printer.text).symbol != nullptr) printer.text = '(' + printer.text + ')';
+  texts.resize(result_count);
+  results[slot] = {Operation::Print, dim, 0, 0, 0};
+  return texts[slot] = printer.text;
 }
 
-DIMGUARD_INLINE std::string to_string(Cond cond) {
-  detail::algebra::Printer printer;
-  printer.condition(detail::algebra::as_dim(cond), detail::algebra::Printer::Disjunction);
+DIMGUARD_INLINE std::string Table::print(Cond cond) {
+  Printer printer;
+  printer.condition(as_dim(cond), Printer::Disjunction);
   return printer.text;
 }
 
-}  // namespace dimguard
+}  // namespace dimguard::detail::algebra

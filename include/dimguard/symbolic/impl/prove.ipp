@@ -225,6 +225,31 @@ DIMGUARD_INLINE Dims Scope::cases_within(Dim dim) {
   return {};
 }
 
+// min(m, n) + max(n - m, 0) is n where m <= n, and n fits the other case too.
+DIMGUARD_INLINE Dim Scope::plainest(Dim dim) {
+  const Dim plain = simplify(dim);
+  const Expr* expr = expr_of(plain);
+  if (expr == nullptr || expr->choices < 2 || expr->divides || is_condition(expr->kind) || !is_tractable(plain))
+    return plain;
+  if (memo_[*expr].plainest_at == stamp_) return plain;
+  memo_[*expr].plainest_at = stamp_;
+  const Dims cases = cases_within(plain);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    Scope branch(*this, Purpose::Supposing);
+    if (!branch.learn(as_cond(cases[i]))) continue;
+    const Dim guess = branch.simplify(plain);
+    if (size_of(guess) >= size_of(plain) || !refutes(as_cond(cases[1 - i]) && plain != guess, 2)) continue;
+    const Dim result = plainest(guess);
+    for (const Dim spelling : {dim, plain}) {
+      Memo& memo = memo_[*expr_of(spelling)];
+      memo.simplified = result - offset_of(spelling);
+      memo.simplified_at = stamp_;
+    }
+    return result;
+  }
+  return plain;
+}
+
 DIMGUARD_INLINE Dims Scope::choose_cases() {
   Dims facts;  // those that were supposed
   for (const Scope* layer = this; layer != nullptr && (layer == this || layer->suppositions_ > 0);

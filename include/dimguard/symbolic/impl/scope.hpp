@@ -75,6 +75,7 @@ struct Memo {
   Dim simplified;
   Range range;
   std::uint32_t simplified_at = 0;
+  std::uint32_t plainest_at = 0;
   std::uint32_t range_at = 0;
   std::uint32_t undecided_at = 0;
   Truth verdict = Truth::Unknown;  ///< once found, it stands for good
@@ -121,6 +122,8 @@ class Scope final : public RangeSource {
   /// Whether every case of what this layer has learned leads to a contradiction.
   DIMGUARD_INLINE bool is_impossible(int splits);
   DIMGUARD_INLINE Interval bounds(Dim dim);
+  /// Simplifies, and then tries whether the spelling of one case fits the other as well.
+  DIMGUARD_INLINE Dim plainest(Dim dim);
 
   std::vector<const Symbol*> fixed_inputs;
 

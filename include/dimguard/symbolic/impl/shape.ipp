@@ -2,7 +2,7 @@
 
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
-#include "dimguard/symbolic/impl/algebra.hpp"
+#include "dimguard/symbolic/impl/expr.hpp"
 #include "dimguard/symbolic/shape.hpp"
 
 namespace dimguard {
@@ -36,7 +36,7 @@ DIMGUARD_INLINE Cond operator==(const Shape& a, const Shape& b) {
   using namespace detail::algebra;
   if (!a.ranked() || !b.ranked()) {
     if (a.identity() != 0 && a.identity() == b.identity()) return Cond(true);
-    return as_cond(detail::DimAccess::make(&undecidable, 0));
+    return undecidable_cond();
   }
   if (a.rank() != b.rank()) return Cond(false);
   Cond equal(true);

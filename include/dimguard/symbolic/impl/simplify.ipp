@@ -177,11 +177,10 @@ DIMGUARD_INLINE Dim Scope::rebuild_sum(const Expr& expr) {
   for (const Term term : expr.terms) sum.add(simplify(term.monomial->dim), term.coefficient);
   apply_rules(sum, false);
   if (sum.overflowed) return expr.dim;
-  const Dim plain = sum.finish();
+  const Dim plain = make_sum(sum);
   if (sum.terms.size() < 2 || sum.terms.size() > 4) return plain;
 
-  // Other spellings, in which terms may cancel: n - min(n, 1) is max(n - 1, 0), n - n % 2 is 2 * (n // 2), and
-  // n - (n + 1) // 2 is n // 2.
+  // Other spellings, in which terms may cancel: n - min(n, 1) is max(n - 1, 0), and n - (n + 1) // 2 is n // 2.
   for (const Term term : sum.terms) {
     const Expr& atom = *term.monomial;
     Poly rest = sum;
@@ -193,10 +192,6 @@ DIMGUARD_INLINE Dim Scope::rebuild_sum(const Expr& expr) {
       if (a.overflowed || b.overflowed || a.size() + b.size() + 2 >= sum.size()) continue;
       other = (atom.kind == Kind::Min) == (term.coefficient > 0) ? min(a.finish(), b.finish())
                                                                  : max(a.finish(), b.finish());
-    } else if (atom.kind == Kind::Mod && plain_divisor(atom) != 0) {
-      rest.add(atom.operands[0], term.coefficient);
-      rest.add(floor_div(atom.operands[0], atom.operands[1]), -Wide{term.coefficient} * plain_divisor(atom));
-      if (!rest.overflowed && rest.terms.size() < sum.terms.size()) other = rest.finish();
     } else if (atom.kind == Kind::FloorDiv && plain_divisor(atom) != 0 && magnitude(term.coefficient) == 1) {
       const std::int64_t divisor = plain_divisor(atom);
       rest.scale(divisor).add(atom.operands[0], term.coefficient).add(term.coefficient < 0 ? divisor - 1 : 0);

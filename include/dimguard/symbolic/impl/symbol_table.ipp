@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/symbolic/impl/expr.hpp"
+#include "dimguard/symbolic/impl/table.hpp"
 #include "dimguard/symbolic/symbol_table.hpp"
 
 namespace dimguard::detail {

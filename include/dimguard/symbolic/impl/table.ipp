@@ -9,13 +9,7 @@
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard {
-
-DIMGUARD_INLINE void MaybeConstant::throw_not_constant() {
-  throw UsageError("the size is not a number; test constant(dim) before taking its value");
-}
-
-namespace detail::algebra {
+namespace dimguard::detail::algebra {
 
 DIMGUARD_INLINE Table::Table() : nodes(64), names(16), results(new Result[result_count]) {}
 
@@ -81,7 +75,7 @@ DIMGUARD_INLINE Table::Name& Table::add_name(std::string_view text) {
 
 inline Expr* keep_node(Table& table, const Expr& draft) {
   auto* node = new (table.allocate(sizeof(Expr))) Expr(draft);
-  node->table = &table;
+  node->owner = &table;
   node->dim = DimAccess::make(node, 0);
   node->as_term = {node, 1};
   node->operands = keep(table, draft.operands);
@@ -124,21 +118,15 @@ DIMGUARD_INLINE Dim Table::give_up(Range range) {
   return unknown;
 }
 
-DIMGUARD_INLINE Table& table_of(std::span<const Dim> operands) {
-  for (const Dim operand : operands) {
-    if (!is_number(operand) && expr_of(operand)->table != nullptr) return *expr_of(operand)->table;
-  }
-  throw UsageError("a size can't be computed from a comparison of shapes whose ranks are unknown");
-}
-
 /// Fills in what a node inherits from one operand, or from one term.
 inline void absorb(Expr& node, const Expr* part, std::int64_t number) {
   node.modest = node.modest && is_small(number);
   if (part == nullptr) return;
-  if (part->table != node.table) throw UsageError("a formula mixes sizes of different programs");
+  if (part->owner != node.owner) throw UsageError("a formula mixes sizes of different programs");
   node.exact = node.exact && part->exact;
   node.modest = node.modest && part->modest;
   node.divides = node.divides || part->divides;
+  node.choices = static_cast<std::uint8_t>(std::min(node.choices + part->choices, 2));
   node.depth = std::max(node.depth, part->depth);
   node.symbol_end = std::max(node.symbol_end, part->symbol_end);
   node.symbol_mask |= part->symbol_mask;
@@ -163,7 +151,10 @@ inline void enter_node(std::vector<const Expr*>& nodes, const Expr* node) {
 }
 
 DIMGUARD_INLINE Dim intern(Kind kind, std::span<const Dim> operands, std::span<const Term> terms) {
-  Table& table = table_of(terms.empty() ? operands : std::span(&terms[0].monomial->dim, 1));
+  const Expr* member = terms.empty() ? nullptr : terms[0].monomial;
+  for (const Dim operand : operands) member = is_number(operand) ? member : expr_of(operand);
+  if (member == nullptr) throw UsageError("a formula needs a symbol");
+  Table& table = table_of(*member);
   std::uint32_t hash = static_cast<std::uint32_t>(kind) + 1;
   for (const Dim operand : operands) hash = mix(hash, expr_of(operand), offset_of(operand));
   for (const Term term : terms) hash = mix(hash, term.monomial, term.coefficient);
@@ -175,7 +166,8 @@ DIMGUARD_INLINE Dim intern(Kind kind, std::span<const Dim> operands, std::span<c
   draft.kind = kind;
   draft.exact = draft.modest = true;
   draft.hash = hash;
-  draft.table = &table;
+  draft.owner = &table;
+  draft.choices = kind >= Kind::Min && kind <= Kind::Select ? 1 : 0;
   draft.operands = operands;
   draft.terms = terms;
   std::size_t size = is_comparison(kind) ? 2 : kind == Kind::Select ? 1 : operands.size() + terms.size() - 1;
@@ -221,14 +213,14 @@ DIMGUARD_INLINE int order(const Expr* a, const Expr* b) {
     if (a->terms.size() != b->terms.size()) return three_way(a->terms.size(), b->terms.size());
     for (std::size_t i = 0; i < a->terms.size(); ++i) {
       if (const int sign = order(a->terms[i].monomial, b->terms[i].monomial); sign != 0) return sign;
-      if (const int sign = three_way(a->terms[i].coefficient, b->terms[i].coefficient); sign != 0) return sign;
+      if (const int sign = three_way(b->terms[i].coefficient, a->terms[i].coefficient); sign != 0) return sign;
     }
     return 0;
   }
   if (a->factors().size() != b->factors().size()) return three_way(b->factors().size(), a->factors().size());
   if (a->kind != b->kind) return three_way(a->kind, b->kind);
   if (a->kind == Kind::Symbol) {
-    if (a->table != b->table) throw UsageError("a formula mixes sizes of different programs");
+    if (a->owner != b->owner) throw UsageError("a formula mixes sizes of different programs");
     return a->exact != b->exact ? three_way(b->exact, a->exact) : a->symbol->name.compare(b->symbol->name);
   }
   if (a->operands.size() != b->operands.size()) return three_way(a->operands.size(), b->operands.size());
@@ -285,16 +277,53 @@ DIMGUARD_INLINE std::size_t result_slot(Operation operation, Dim a, Dim b, Dim c
   return hash % Table::result_count;
 }
 
-DIMGUARD_INLINE Dim remembered(Operation operation, Compute compute, Dim a, Dim b, Dim c) {
-  const Dim operands[] = {a, b, c};
-  Table& table = table_of(operands);
-  Table::Result& slot = table.results[result_slot(operation, a, b, c)];
+inline Dim compute(Operation operation, Dim a, Dim b, Dim c) {
+  const Dim pair[] = {a, b};
+  switch (operation) {
+    case Operation::Add:
+      return make_sum(Poly(a).add(b));
+    case Operation::Subtract:
+      return make_sum(Poly(a).add(b, -1));
+    case Operation::Multiply:
+      return make_product(a, b);
+    case Operation::FloorDiv:
+      return make_quotient(a, b);
+    case Operation::Mod:
+      return make_remainder(a, b);
+    case Operation::Min:
+      return extremum(Kind::Min, pair);
+    case Operation::Max:
+      return extremum(Kind::Max, pair);
+    case Operation::Broadcast:
+      return make_broadcast(a, b);
+    case Operation::Broadcastable:
+      return as_dim(a == b || a == 1 || b == 1);
+    case Operation::Select:
+      return make_select(a, b, c);
+    case Operation::Equal:
+      return as_dim(compare(Kind::Equal, Poly(a).add(b, -1)));
+    case Operation::LessEqual:
+      return as_dim(compare(Kind::NonNegative, Poly(b).add(a, -1)));
+    case Operation::And:
+      return as_dim(junction(Kind::And, pair));
+    case Operation::Or:
+      return as_dim(junction(Kind::Or, pair));
+    default:
+      return make_opposite(a);
+  }
+}
+
+DIMGUARD_INLINE Dim Table::apply(Operation operation, Dim a, Dim b, Dim c) {
+  Result& slot = results[result_slot(operation, a, b, c)];
   if (slot.operation == operation && identical(slot.a, a) && identical(slot.b, b) && identical(slot.c, c)) {
     return slot.value;
   }
-  const std::uint64_t given_up = table.given_up;
-  const Dim value = compute(a, b, c);
-  if (table.given_up == given_up) slot = {operation, a, b, c, value};
+  const std::uint64_t given_up_before = given_up;
+  for (Dim* operand : {&a, &b, &c}) {
+    if (is_undecidable(*operand)) *operand = as_dim(give_up({0, 1}) == 1) + offset_of(*operand);
+  }
+  const Dim value = compute(operation, a, b, c);
+  if (given_up == given_up_before) slot = {operation, a, b, c, value};
   return value;
 }
 
@@ -328,5 +357,4 @@ DIMGUARD_INLINE Dim construct(Kind kind, std::span<const Dim> operands) {
   }
 }
 
-}  // namespace detail::algebra
-}  // namespace dimguard
+}  // namespace dimguard::detail::algebra
