@@ -4,4 +4,5 @@
 #include "dimguard/pass.hpp"
 #include "dimguard/passes/all.hpp"
 #include "dimguard/program/load.hpp"
+#include "dimguard/program/run.hpp"
 #include "dimguard/program/save.hpp"

@@ -7,6 +7,7 @@ namespace dimguard::detail::cli {
 
 DIMGUARD_INLINE Command infer_command();
 DIMGUARD_INLINE Command optimize_command();
+DIMGUARD_INLINE Command run_command();
 DIMGUARD_INLINE Command draw_command();
 DIMGUARD_INLINE Command passes_command();
 
@@ -15,6 +16,7 @@ inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(infer_command());
   commands.push_back(optimize_command());
+  commands.push_back(run_command());
   commands.push_back(draw_command());
   commands.push_back(passes_command());
   return commands;
@@ -27,4 +29,5 @@ inline std::vector<Command> all_commands() {
 #include "dimguard/cli/impl/commands/infer.ipp"
 #include "dimguard/cli/impl/commands/optimize.ipp"
 #include "dimguard/cli/impl/commands/passes.ipp"
+#include "dimguard/cli/impl/commands/run.ipp"
 #endif

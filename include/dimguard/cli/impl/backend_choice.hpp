@@ -1,0 +1,20 @@
+// The options that choose a back end.
+#pragma once
+
+#include "dimguard/check/onnxruntime.hpp"
+#include "dimguard/cli/impl/command.hpp"
+
+namespace dimguard::detail::cli {
+
+inline Option backend_option() {
+  return {"--backend", "NAME", "What runs the model: evaluator (default) or onnxruntime"};
+}
+
+/// What `--backend` names. The evaluator runs under `options`.
+inline AnyBackend chosen_backend(const Arguments& arguments, RunOptions options = {}) {
+  if (arguments.choice("--backend", {Evaluator::name(), OnnxRuntime::name()}) == OnnxRuntime::name())
+    return OnnxRuntime{};
+  return Evaluator{std::move(options)};
+}
+
+}  // namespace dimguard::detail::cli
