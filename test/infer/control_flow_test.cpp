@@ -8,7 +8,7 @@ TEST_CASE("If") {
        R"(g (float[N, 3] x) => (y) <int64[1] four = {4}> { n = Shape<end = 1>(x)  c = Less(n, four)
           y = If(c)<then_branch = t () => (a) { a = Concat<axis = 1>(x, x) },
                     else_branch = e () => (b) { b = Relu(x) }> })",
-       "float[N, select(N <= 3, 6, 3)]"},
+       "float[N, select(N >= 4, 3, 6)]"},
       {"a size that the condition fixes in one branch is that of the other",
        R"(g (float[N, 3] x) => (y) <int64[1] one = {1}> { n = Shape<end = 1>(x)  c = Equal(n, one)
           y = If(c)<then_branch = t () => (a) { a = Neg(x) }, else_branch = e () => (b) { b = Relu(x) }> })",
@@ -64,8 +64,8 @@ TEST_CASE("a branch's symbols do not leave it") {
 inline std::string counted_loop(const char* body, const char* outputs = "y, stack", const char* exit = "Identity(c)") {
   return dg::detail::concat(
       "g (float[T] clock, float[N, K] x, float[M, K] more, float[4, 4] w, bool stop) => (y) { trips = Size(clock) ",
-      outputs, " = Loop(trips, \"\", x)<body = b (int64 i, bool c, v) => (on, next, item) { ", body, " on = ", exit,
-      " }> }");
+      outputs, " = Loop(trips, \"\", x)<body = b (int64 i, bool c, v) => (on, next, float[4, ?] item) { ", body,
+      " on = ", exit, " }> }");
 }
 
 TEST_CASE("Loop") {
@@ -73,10 +73,10 @@ TEST_CASE("Loop") {
   const char* grows = "next = Concat<axis = 0>(v, more)  item = Identity(w)";
   CHECK(y(counted_loop("next = Relu(v)  item = Identity(w)")) == "float[N, K]");
   CHECK(y(counted_loop(grows)) == "float[M * T + N, K]");
-  CHECK(y(counted_loop(grows, "last, y")) == "float[T, 4, 4]");
+  CHECK(y(counted_loop(grows, "last, y")) == "float[T, 4, ?]");
   // An early exit.
   CHECK(y(counted_loop(grows, "y, stack", "Not(stop)")) == "float[?, K]");
-  CHECK(y(counted_loop(grows, "last, y", "Not(stop)")) == "float[?, 4, 4]");
+  CHECK(y(counted_loop(grows, "last, y", "Not(stop)")) == "float[?, 4, ?]");
   // Doubling has no closed formula among ours, and a rank may grow too.
   CHECK(y(counted_loop("next = Concat<axis = 0>(v, v)  item = Identity(w)")) == "float[?, K]");
   CHECK(y(counted_loop("z = Constant<value_ints = [0]>()  next = Unsqueeze(v, z)  item = Identity(w)")) ==

@@ -105,7 +105,7 @@ TEST_CASE("a conflict names the node, the value and both types") {
 }
 
 TEST_CASE("what we don't know, and what never runs, does not conflict") {
-  CHECK(make("g (float[N] x) => (int64[1] y) { s = Squeeze(x)  y = Shape(s) }").findings().empty());
+  CHECK(make("g (float[N] x) => (int64[1] y) { s = local.Opaque(x)  y = Shape(s) }").findings().empty());
   CHECK(make(R"(g (float[N] x) => (y) <bool c = {0}> {
     y = If(c)<then_branch = t () => (float[7, 7] a) { a = Relu(x) }, else_branch = e () => (b) { b = Neg(x) }> })")
             .findings()

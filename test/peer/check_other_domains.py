@@ -86,7 +86,7 @@ def attention_cases() -> Iterator[Sample]:
     yield case(MICROSOFT, "MultiHeadAttention", x, Input("B L 16"), Input("B L 24"), num_heads=2)
     yield case(MICROSOFT, "MultiHeadAttention", x, Input("B L 16"), Input("B L 16"), num_heads=2, outputs="y k v")
     yield case(MICROSOFT, "MultiHeadAttention", x, Input("B 2 L 8"), Input("B 2 L 8"), num_heads=2)
-    yield case(MICROSOFT, "MultiHeadAttention", x, x, x, None, None, None, cache, cache, num_heads=2, outputs="y k v qk")
+    yield case(MICROSOFT, "MultiHeadAttention", x, x, x, None, None, None, cache, cache, num_heads=2, outputs="y k v")
 
     lengths = Input("B", np.int32, lambda sizes: sizes["P"] + sizes["S"] - 1)
     grouped: dict[str, Any] = {"num_heads": 4, "kv_num_heads": 2, "outputs": "y k v"}

@@ -41,6 +41,21 @@ inline Dim trip_count(ShapeContext& context, const GraphData& body, std::optiona
   return context.data_dependent_size(context.simplify(indicator(entered)), limit);
 }
 
+/// The spec gives no sizes to the items of an empty stack. ONNX Runtime takes the numbers that the body declares, and
+/// makes the others 0 unless its own inference finds them.
+inline Shape item_of_stack(ShapeContext& context, const Shape& item, const DeclaredType* declared, Dim trips) {
+  if (!item.ranked() || context.proven(trips >= 1)) return item;
+  const bool has_rank = declared != nullptr && declared->shape && declared->shape->size() == item.rank();
+  Dims dims = item.to_dims();
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) {
+    const std::optional<std::int64_t> stated = has_rank ? (*declared->shape)[axis].value : std::nullopt;
+    if (stated && dims[axis].is(*stated)) continue;
+    const Dim unknown = context.unknown_size();
+    dims[axis] = is_exact(dims[axis]) ? select(trips >= 1, dims[axis], unknown) : unknown;
+  }
+  return dims;
+}
+
 inline std::size_t scan_axis(const ShapeContext& context, std::string_view attribute, std::size_t index,
                              std::size_t rank) {
   const Ints* axes = context.node().ints_attribute(attribute);
@@ -92,20 +107,12 @@ DIMGUARD_INLINE void infer_loop(ShapeContext& context) {
 
   for (std::size_t i = 0; i < states; ++i) set_inferred(context, i, iteration.final_value(carried[i + 1], trips));
   for (std::size_t i = states; i < node.output_count(); ++i) {
-    Shape item = iteration.stacked_item(i + 1, counter);
-    // The spec gives no sizes to the items of an empty stack, and ONNX Runtime makes the dynamic ones 0.
-    if (item.ranked() && !context.proven(trips >= 1)) {
-      Dims dims = item.to_dims();
-      for (Dim& size : dims) {
-        if (!constant(size) && is_exact(size)) {
-          size = select(trips >= 1, size, context.unknown_size());
-        } else if (!constant(size)) {
-          size = context.unknown_size();
-        }
-      }
-      item = dims;
-    }
-    context.set_output(i, graph_output(body, i + 1).type.element, with_axis(item, 0, trips));
+    const ValueData* output = body.result->inputs[i + 1].value;
+    if (output == nullptr) continue;
+    const Shape item = item_of_stack(context, iteration.stacked_item(i + 1, counter), output->declared.get(), trips);
+    const bool is_declared_only = !runs && output->declared;
+    context.set_output(i, is_declared_only ? output->declared->element : output->type.element,
+                       with_axis(item, 0, trips));
   }
 }
 
