@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
-LAYERS = "support policy symbolic ir onnx infer eval program rewrite passes trace check cli".split()  # noqa: SIM905
+LAYERS = "support policy symbolic ir onnx infer eval program rewrite passes trace check cli".split()
 # Layers may include these, so they have a layer too. The other headers at the top are for users alone.
 UMBRELLAS = {"dimguard/policy.hpp": "policy", "dimguard/pass.hpp": "rewrite"}
 # What makes a header slow to compile, and so must stay out of these two.

@@ -15,7 +15,7 @@ inline const char* colour(SizeKind kind) {
   return kind == SizeKind::Static ? "#666666" : kind == SizeKind::Dynamic ? "#0b62c4" : "#d95f02";
 }
 
-/// For an HTML-like label, in which Graphviz also expands backslashes.
+/// For an HTML-like label, in which Graphviz also expands backslashes and drops a lone `]`.
 inline std::string label_text(std::string_view text, std::size_t most = 48) {
   std::string shown(text);
   if (text.size() > most) {
@@ -25,7 +25,7 @@ inline std::string label_text(std::string_view text, std::size_t most = 48) {
     shown = concat("…", text.substr(start));
   }
   std::string out;
-  for (const char c : escape_markup(shown)) out.append(c == '\\' ? 2 : 1, c);
+  for (const char c : escape_markup(shown)) out += c == '\\' ? "\\\\" : c == ']' ? "&#93;" : std::string(1, c);
   return out.empty() ? " " : out;  // an empty element is a syntax error
 }
 
@@ -44,17 +44,29 @@ inline SizeKind kind_of_type(const Type& type) {
   return kind;
 }
 
+inline constexpr std::size_t longest_formula = 120;
+
+inline std::string sizes_label(std::span<const Dim> sizes) {
+  std::string markup;
+  for (const Dim size : sizes) {
+    markup +=
+        concat(markup.empty() ? "" : ", ", coloured(kind_of_size(size), label_text(to_string(size), longest_formula)));
+  }
+  return markup;
+}
+
 inline std::string type_label(const Type& type) {
-  constexpr std::size_t longest_formula = 120;
   if (!type.is_tensor() || !type.shape.ranked()) {
     return coloured(SizeKind::Open, label_text(to_string(type), longest_formula));
   }
-  std::vector<std::string> sizes;
-  for (const Dim size : type.shape) {
-    const std::string gap = sizes.size() + 1 < type.shape.rank() ? "," : "";
-    sizes.push_back(coloured(kind_of_size(size), label_text(to_string(size), longest_formula) + gap));
-  }
-  return concat(label_text(to_string(type.element)), '[', join(sizes, " "), ']');
+  return concat(label_text(to_string(type.element)), '[', sizes_label(type.shape.dims()), "&#93;");
+}
+
+/// The type, and the contents of a computed shape.
+inline std::string value_label(const ValueData& value) {
+  const Elements* known = is_floating(value.type.element) ? nullptr : value.elements.get();
+  if (known == nullptr || known->values.size() > 6) return type_label(value.type);
+  return concat(type_label(value.type), " {", sizes_label(known->values), '}');
 }
 
 /// A constant is written into the boxes that read it, and has no box of its own.
@@ -92,12 +104,13 @@ class DotWriter {
   }
 
   std::string write() {
-    text_ = concat("digraph model {\n  graph [fontname=Helvetica fontsize=10 ranksep=0.3 nslimit=4 labelloc=t label=<",
+    // Graphviz places each coloured piece by its own font's widths, which only a fixed pitch shares with the viewer's.
+    text_ = concat("digraph model {\n  graph [fontname=monospace fontsize=10 ranksep=0.3 nslimit=4 labelloc=t label=<",
                    "sizes: ", coloured(SizeKind::Dynamic, "dynamic,"), ' ', coloured(SizeKind::Static, "static,"), ' ',
                    coloured(SizeKind::Open, "open"), "<br/> >];\n",
-                   "  node [fontname=Helvetica fontsize=12 shape=box style=\"rounded,filled\" fillcolor=\"#f5f5f5\" "
+                   "  node [fontname=monospace fontsize=12 shape=box style=\"rounded,filled\" fillcolor=\"#f5f5f5\" "
                    "color=\"#999999\" height=0.3];\n"
-                   "  edge [fontname=Helvetica fontsize=10 fontcolor=\"#666666\" arrowsize=0.7];\n");
+                   "  edge [fontname=monospace fontsize=10 fontcolor=\"#666666\" arrowsize=0.7];\n");
     write_graph(*state_.model.main);
     return concat(text_, edges_, "}\n");
   }
@@ -267,8 +280,7 @@ class DotWriter {
   void write_edge(const ValueData& value, const std::string& to) {
     std::string from = box_of(value);
     if (from.empty()) from = write_stub(label_text(value.name));
-    edges_ +=
-        concat("  ", from, " -> ", to, " [label=< ", type_label(value.type), "> ", edge_style(value.type), "];\n");
+    edges_ += concat("  ", from, " -> ", to, " [label=< ", value_label(value), " > ", edge_style(value.type), "];\n");
   }
 
   void write_hidden_readers(const ValueData& value) {

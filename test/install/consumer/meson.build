@@ -1,0 +1,3 @@
+project('consumer', 'cpp', default_options: ['cpp_std=c++20'])
+
+executable('consumer', 'main.cpp', dependencies: dependency('dimguard', fallback: 'dimguard'))
