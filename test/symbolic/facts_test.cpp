@@ -135,6 +135,8 @@ TEST_CASE("broadcasting, and other disjunctions") {
       {"a == b or a == 1 or b == 1", "broadcast(a, b) == b or b == 1", "True"},
       {"a == b or a == 1 or b == 1; a >= 1; b >= 1", "broadcast(a, b) == max(a, b)", "True"},
       {"a == b or a == 1 or b == 1; broadcast(a, b) == c or c == 1", "b == c or b == 1 or c == 1", "True"},
+      {"n == 1 or n == 5; n == 1 or n == 7", "n", "1"},
+      {"n == 1 or n == 5", "select(n == 0, 3, n)", "n"},
       {"seq <= 64 or seq == 1", "seq <= 64", "True"},
       // Without the requirement, the atom is no evidence of it.
       {"b >= 2", "broadcast(a, b) == b", "open"},

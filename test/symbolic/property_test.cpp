@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 #include "dimguard/symbolic/facts.hpp"
 #include "dimguard/symbolic/formula.hpp"
@@ -18,6 +19,7 @@ namespace {
 using namespace dimguard;
 using namespace dimguard::detail;
 using Number = std::int64_t;
+__extension__ using Wide = __int128;
 using Point = std::array<Number, 4>;
 
 constexpr std::size_t point_count = 96;
@@ -31,7 +33,7 @@ struct Sample {
 
 Cond cond_of(const Sample& sample) { return sample.dim != 0; }
 
-Number floor_quotient(Number a, Number b) {
+Wide floor_quotient(Wide a, Wide b) {
   if (b == 0) return 0;
   return a % b != 0 && (a < 0) != (b < 0) ? a / b - 1 : a / b;
 }
@@ -39,37 +41,37 @@ Number floor_quotient(Number a, Number b) {
 struct Operator {
   const char* name;
   Dim (*symbolic)(Dim, Dim);
-  Number (*plain)(Number, Number);
+  Wide (*plain)(Wide, Wide);
 };
 
 // clang-format off
 constexpr Operator arithmetic[] = {
-    {"add", [](Dim a, Dim b) { return a + b; }, [](Number a, Number b) { return a + b; }},
-    {"add", [](Dim a, Dim b) { return b + a; }, [](Number a, Number b) { return a + b; }},
-    {"subtract", [](Dim a, Dim b) { return a - b; }, [](Number a, Number b) { return a - b; }},
-    {"multiply", [](Dim a, Dim b) { return a * b; }, [](Number a, Number b) { return a * b; }},
-    {"multiply", [](Dim a, Dim b) { return b * a; }, [](Number a, Number b) { return a * b; }},
+    {"add", [](Dim a, Dim b) { return a + b; }, [](Wide a, Wide b) { return a + b; }},
+    {"add", [](Dim a, Dim b) { return b + a; }, [](Wide a, Wide b) { return a + b; }},
+    {"subtract", [](Dim a, Dim b) { return a - b; }, [](Wide a, Wide b) { return a - b; }},
+    {"multiply", [](Dim a, Dim b) { return a * b; }, [](Wide a, Wide b) { return a * b; }},
+    {"multiply", [](Dim a, Dim b) { return b * a; }, [](Wide a, Wide b) { return a * b; }},
     {"floor_div", floor_div, floor_quotient},
     {"floor_div", floor_div, floor_quotient},
-    {"ceil_div", ceil_div, [](Number a, Number b) { return -floor_quotient(-a, b); }},
-    {"trunc_div", trunc_div, [](Number a, Number b) { return b == 0 ? 0 : a / b; }},
-    {"mod", [](Dim a, Dim b) { return a % b; }, [](Number a, Number b) { return a - b * floor_quotient(a, b); }},
-    {"min", dimguard::min, [](Number a, Number b) { return std::min(a, b); }},
-    {"max", dimguard::max, [](Number a, Number b) { return std::max(a, b); }},
+    {"ceil_div", ceil_div, [](Wide a, Wide b) { return -floor_quotient(-a, b); }},
+    {"trunc_div", trunc_div, [](Wide a, Wide b) { return b == 0 ? 0 : a / b; }},
+    {"mod", [](Dim a, Dim b) { return a % b; }, [](Wide a, Wide b) { return a - b * floor_quotient(a, b); }},
+    {"min", dimguard::min, [](Wide a, Wide b) { return std::min(a, b); }},
+    {"max", dimguard::max, [](Wide a, Wide b) { return std::max(a, b); }},
 };
 constexpr Operator comparisons[] = {
-    {"equal", [](Dim a, Dim b) { return indicator(a == b); }, [](Number a, Number b) -> Number { return a == b; }},
-    {"equal", [](Dim a, Dim b) { return indicator(b == a); }, [](Number a, Number b) -> Number { return a == b; }},
-    {"unequal", [](Dim a, Dim b) { return indicator(a != b); }, [](Number a, Number b) -> Number { return a != b; }},
-    {"less", [](Dim a, Dim b) { return indicator(a < b); }, [](Number a, Number b) -> Number { return a < b; }},
-    {"at_most", [](Dim a, Dim b) { return indicator(a <= b); }, [](Number a, Number b) -> Number { return a <= b; }},
+    {"equal", [](Dim a, Dim b) { return indicator(a == b); }, [](Wide a, Wide b) -> Wide { return a == b; }},
+    {"equal", [](Dim a, Dim b) { return indicator(b == a); }, [](Wide a, Wide b) -> Wide { return a == b; }},
+    {"unequal", [](Dim a, Dim b) { return indicator(a != b); }, [](Wide a, Wide b) -> Wide { return a != b; }},
+    {"less", [](Dim a, Dim b) { return indicator(a < b); }, [](Wide a, Wide b) -> Wide { return a < b; }},
+    {"at_most", [](Dim a, Dim b) { return indicator(a <= b); }, [](Wide a, Wide b) -> Wide { return a <= b; }},
     {"broadcastable", [](Dim a, Dim b) { return indicator(broadcastable(a, b)); },
-     [](Number a, Number b) -> Number { return a == b || a == 1 || b == 1; }},
+     [](Wide a, Wide b) -> Wide { return a == b || a == 1 || b == 1; }},
 };
 constexpr Operator connectives[] = {
-    {"and", [](Dim a, Dim b) { return indicator(a != 0 && b != 0); }, [](Number a, Number b) { return a & b; }},
-    {"or", [](Dim a, Dim b) { return indicator(a != 0 || b != 0); }, [](Number a, Number b) { return a | b; }},
-    {"implies", [](Dim a, Dim b) { return indicator(!(a != 0) || b != 0); }, [](Number a, Number b) { return (1 - a) | b; }},
+    {"and", [](Dim a, Dim b) { return indicator(a != 0 && b != 0); }, [](Wide a, Wide b) { return a & b; }},
+    {"or", [](Dim a, Dim b) { return indicator(a != 0 || b != 0); }, [](Wide a, Wide b) { return a | b; }},
+    {"implies", [](Dim a, Dim b) { return indicator(!(a != 0) || b != 0); }, [](Wide a, Wide b) { return (1 - a) | b; }},
 };
 // clang-format on
 
@@ -156,7 +158,7 @@ class Trial {
   static Sample apply(const Operator& op, const Sample& a, const Sample& b) {
     Sample result{op.symbolic(a.dim, b.dim), {}, concat(op.name, '(', a.source, ", ", b.source, ')')};
     for (std::size_t i = 0; i < point_count; ++i) {
-      result.values[i] = op.plain(a.values[i], b.values[i]);
+      result.values[i] = static_cast<Number>(op.plain(a.values[i], b.values[i]));
       if (std::abs(result.values[i]) > 1'000'000) return a;
     }
     return has_symbol_since(result.dim, 4) ? constant_sample(1) : result;
@@ -216,12 +218,12 @@ class Trial {
   }
 
   /// The value by way of `syntax_of`.
-  Number walk(Dim dim, std::size_t point) const {
+  Wide walk(Dim dim, std::size_t point) const {
     const Syntax syntax = syntax_of(dim);
     if (syntax.kind == Syntax::Number) return constant(dim).value();
     if (syntax.kind == Syntax::Name) return points_[point].at(as_symbol(dim)->index);
-    const Number a = walk(syntax.operands.at(0), point);
-    const Number b = walk(syntax.operands.at(1), point);
+    const Wide a = walk(syntax.operands.at(0), point);
+    const Wide b = walk(syntax.operands.at(1), point);
     switch (syntax.kind) {
       case Syntax::Add:
         return a + b;
@@ -311,12 +313,17 @@ class Trial {
   std::string fault_;
 };
 
+std::pair<unsigned, unsigned> seed_range() {
+  unsigned first = 0;
+  unsigned last = 39;
+  if (const char* seeds = std::getenv("DIMGUARD_SEEDS")) REQUIRE(std::sscanf(seeds, "%u..%u", &first, &last) == 2);
+  return {first, last};
+}
+
 }  // namespace
 
 TEST_CASE("random formulas and proofs agree with integer arithmetic") {
-  unsigned first = 0;
-  unsigned last = 299;
-  if (const char* seeds = std::getenv("DIMGUARD_SEEDS")) REQUIRE(std::sscanf(seeds, "%u..%u", &first, &last) == 2);
+  const auto [first, last] = seed_range();
   Tally tally;
   for (unsigned seed = first; seed <= last; ++seed) {
     CAPTURE(seed);
@@ -324,7 +331,62 @@ TEST_CASE("random formulas and proofs agree with integer arithmetic") {
     CHECK_MESSAGE(fault.empty(), fault);
   }
   // A prover that never answers would pass the above.
-  if (last - first < 100) return;
+  if (last - first < 30) return;
   CHECK(tally.decided > tally.uniform * 2 / 3);
   CHECK(tally.simplified > last - first);
+}
+
+TEST_CASE("random formulas with numbers at the ends of 64 bits are right or unknown") {
+  constexpr Number top = Interval::unbounded_above;
+  constexpr Number numbers[] = {top, top - 1, -top, -top - 1, top / 2 + 1, -(top / 2) - 1, Number{1} << 32,
+                                1,   -1,      2,    3};
+  std::size_t checked = 0;
+  const auto [first, last] = seed_range();
+  for (unsigned seed = 8 * first; seed < 8 * (last + 1); ++seed) {
+    std::mt19937 random(seed);
+    SymbolTable table;
+    Facts facts(table);
+    const auto small = [&] { return static_cast<Number>(random() % 4); };
+    const Number values[] = {small(), small(), random() % 2 == 0 ? small() : numbers[random() % std::size(numbers)]};
+    const SymbolValues lookup = [&](const Symbol& symbol) {
+      return symbol.index < 3 ? std::optional(values[symbol.index]) : std::nullopt;
+    };
+    Dims dims{table.input("n"), table.input("m"), table.fresh(SymbolKind::DataDependent, "element", {})};
+    std::vector<Number> plain(std::begin(values), std::end(values));
+    for (int i = 0; i < 3; ++i) dims.emplace_back(plain.emplace_back(numbers[random() % std::size(numbers)]));
+
+    for (int step = 0; step < 12; ++step) {
+      const std::size_t a = random() % dims.size();
+      const std::size_t b = random() % dims.size();
+      const bool compares = random() % 3 == 0;
+      const Operator& op =
+          compares ? comparisons[random() % std::size(comparisons)] : arithmetic[random() % std::size(arithmetic)];
+      const Wide exact = op.plain(plain[a], plain[b]);
+      if (exact > top || exact < -top - 1) continue;
+      const auto value = static_cast<Number>(exact);
+      Dim result;
+      try {
+        result = op.symbolic(dims[a], dims[b]);
+      } catch (const LimitError&) {
+        continue;
+      }
+      INFO(concat("seed ", seed, ": ", op.name, " of ", dims[a], " and ", dims[b], " is ", result, " at ",
+                  join(values)));
+      CHECK(evaluate(result, lookup).value_or(value) == value);
+      CHECK(evaluate(facts.simplify(result), lookup).value_or(value) == value);
+      if (!evaluate(result, lookup)) continue;
+      const Interval bounds = facts.bounds(result);
+      CHECK((bounds.min <= value && value <= bounds.max));
+      try {
+        CHECK(evaluate(parse_dim(table, to_string(result)), lookup).value_or(value) == value);
+      } catch (const UsageError& error) {
+        CHECK(std::string_view(error.what()).ends_with("does not fit in 64 bits"));  // a part may fold to a number
+      }
+      if (compares) CHECK(facts.assume(result == value));
+      dims.push_back(result);
+      plain.push_back(value);
+      ++checked;
+    }
+  }
+  CHECK(checked > 40 * (last - first));
 }

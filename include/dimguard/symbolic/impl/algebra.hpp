@@ -36,8 +36,8 @@ DIMGUARD_INLINE int order(const Expr* a, const Expr* b);
 DIMGUARD_INLINE bool precedes(Dim a, Dim b);
 DIMGUARD_INLINE void sort_operands(Dims& operands);
 DIMGUARD_INLINE bool contains(const Expr& whole, const Expr& part);
-/// Appends the symbols that `found` lacks, as nodes.
-DIMGUARD_INLINE void collect_symbols(Dim dim, Dims& found);
+/// Appends the symbols that `found` lacks, as nodes, until it has `limit`.
+DIMGUARD_INLINE void collect_symbols(Dim dim, Dims& found, std::size_t limit = SIZE_MAX);
 
 DIMGUARD_INLINE std::size_t result_slot(Operation operation, Dim a, Dim b, Dim c);
 

@@ -101,7 +101,7 @@ inline bool lift_remainder(Kind kind, const Poly& operand, Term term, Cond& resu
   if (kind != Kind::Equal || divisor == 0 || operand.terms.size() != 1) return false;
   const Dim dividend = term.monomial->operands[0];
   const int sign = expr_of(dividend)->terms[0].coefficient < 0 ? -1 : 1;
-  if (offset_of(dividend) == 0 && sign > 0) return false;
+  if ((offset_of(dividend) == 0 && sign > 0) || operand.constant > 0 || -operand.constant >= divisor) return false;
   const Wide residue = floor_residue(sign * (-operand.constant - offset_of(dividend)), divisor);
   result = expr_of(dividend)->dim * sign % divisor == saturate(residue);
   return true;

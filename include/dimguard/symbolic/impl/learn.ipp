@@ -1,6 +1,7 @@
 // Turning conditions into ranges, rules and remembered facts, and keeping those spelled in the newest terms.
 #pragma once
 
+#include <algorithm>
 #include <new>
 
 #include "dimguard/symbolic/dim.hpp"
@@ -32,8 +33,10 @@ DIMGUARD_INLINE void Scope::record(const Expr& fact, Dim also) {
   edit(fact).current = true;
   recorded_.push_back(fact.dim);
   Dims symbols;
-  collect_symbols(fact.dim, symbols);
-  collect_symbols(also, symbols);
+  // A fact about very many symbols follows only some, unless it is needed to tell when an input is fixed.
+  const std::size_t limit = fact.kind == Kind::Symbol ? SIZE_MAX : 2 * few_operands;
+  collect_symbols(fact.dim, symbols, limit);
+  collect_symbols(also, symbols, limit);
   for (const Dim symbol : symbols) {
     const Link*& mentions = edit(*expr_of(symbol)).mentions;
     mentions = new (table_->allocate(sizeof(Link))) Link{&fact, mentions};
@@ -43,11 +46,11 @@ DIMGUARD_INLINE void Scope::record(const Expr& fact, Dim also) {
 /// Queues the facts that may read differently now that more is known of `subject`.
 DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
   Dims symbols;
-  collect_symbols(subject.dim, symbols);
+  collect_symbols(subject.dim, symbols, 2);
   // A symbol is eliminated once, so all its facts can be afforded then; and they must be, or they would be lost.
   const bool all = eliminated && subject.kind == Kind::Symbol && suppositions_ == 0;
   const std::size_t first = woken_.size();
-  for (std::size_t i = 0; i < symbols.size() && i < 2; ++i) {
+  for (std::size_t i = 0; i < symbols.size(); ++i) {
     int left = symbols.size() == 1 && suppositions_ == 0 ? 8 * recent_facts : recent_facts;
     for (const Link* link = known(*expr_of(symbols[i])).mentions; link != nullptr && (all || left-- > 0);
          link = link->next) {
@@ -87,13 +90,29 @@ DIMGUARD_INLINE bool Scope::learn(Cond cond) {
   return true;
 }
 
+/// The bounds that a choice of numbers implies: `1 <= n <= 5` for `n == 1 or n == 5`.
+inline Cond hull_of(const Expr& clause) {
+  const Expr* subject = nullptr;
+  Range offsets{highest, lowest};
+  for (const Dim part : clause.operands) {
+    const Expr* equality = match(part, Kind::Equal);
+    if (equality == nullptr || (subject != nullptr && subject != expr_of(equality->operands[0]))) return Cond(true);
+    subject = expr_of(equality->operands[0]);
+    offsets = {std::min(offsets.min, offset_of(equality->operands[0])),
+               std::max(offsets.max, offset_of(equality->operands[0]))};
+  }
+  return subject == nullptr ? Cond(true) : subject->dim + offsets.min <= 0 && subject->dim + offsets.max >= 0;
+}
+
 DIMGUARD_INLINE bool Scope::learn_simplified(const Expr& cond) {
   if (cond.kind == Kind::And) {
     for (std::size_t i = cond.operands.size(); i-- > 0;) pending_.push_back(cond.operands[i]);
     return true;
   }
   if (cond.kind == Kind::Equal) return learn_equality(cond);
-  if (cond.kind != Kind::Or) {
+  if (cond.kind == Kind::Or) {
+    pending_.push_back(as_dim(hull_of(cond)));
+  } else {
     const Dim operand = cond.operands[0];
     const Range range = range_of(operand, this);
     if (cond.kind == Kind::NotEqual && (range.min == 0 || range.max == 0)) {

@@ -150,19 +150,24 @@ class Scope::BoundSearch {
       symbol = symbol->kind == Kind::Sum ? symbol->terms[0].monomial : expr_of(symbol->operands[i]);
     }
     Wide best = none;
+    std::uint64_t present = 0;
+    for (const Term term : site.sum.terms) present |= term.monomial->symbol_mask;
+    int detours = 3;  // facts that bring in other symbols
     int left = recent_facts;
     for (const Link* link = scope_.known(*symbol).mentions; link != nullptr && left-- > 0; link = link->next) {
       const Expr& fact = *link->node;
       if (best >= site.goal || steps_ <= 0) break;
       if (fact.kind != Kind::NonNegative && fact.kind != Kind::Equal) continue;
       const std::span<const Term> terms = expr_of(fact.operands[0])->terms;
-      if (terms.size() < 2 || is_in_use(fact) || !scope_.known(fact).current) continue;
+      const bool detour = (fact.symbol_mask & ~present) != 0;
+      if (terms.size() < 2 || (detour && detours == 0) || is_in_use(fact) || !scope_.known(fact).current) continue;
       for (const Term term : terms) {
         if (term.monomial != &part) continue;
         if (fact.kind == Kind::NonNegative && (term.coefficient > 0) != (site.term.coefficient > 0)) break;
         // c * part + rest >= 0 bounds |c| * part by -rest or by rest.
         Poly value = Poly().add(fact.operands[0], term.coefficient > 0 ? -1 : 1);
         const std::int64_t multiple = saturate(magnitude(term.coefficient));
+        detours -= detour ? 1 : 0;
         const Link use{&fact, in_use_};
         in_use_ = &use;
         best = std::max(best, with(site, value.add_term(&part, multiple), multiple));
@@ -322,7 +327,8 @@ DIMGUARD_INLINE Truth Scope::decide(Cond cond) {
     verdict = refutes(!plain, splits) ? Truth::True : refutes(plain, splits) ? Truth::False : Truth::Unknown;
   }
   Memo& memo = memo_[*expr];
-  memo.undecided_at = stamp_;
+  // A question asked in passing, on what was left of a budget, deserves another try.
+  if (budget_->depth == 0 || (budget_->steps > 0 && budget_->suppositions > 0)) memo.undecided_at = stamp_;
   return memo.verdict = verdict;
 }
 

@@ -256,18 +256,18 @@ DIMGUARD_INLINE bool contains(const Expr& whole, const Expr& part) {
   return false;
 }
 
-DIMGUARD_INLINE void collect_symbols(Dim dim, Dims& found) {
+DIMGUARD_INLINE void collect_symbols(Dim dim, Dims& found, std::size_t limit) {
   const Expr* expr = expr_of(dim);
-  if (expr == nullptr) return;
+  if (expr == nullptr || found.size() >= limit) return;
   if (expr->kind == Kind::Symbol) {
     for (const Dim known : found) {
       if (expr_of(known) == expr) return;
     }
     found.push_back(expr->dim);
   } else if (expr->kind == Kind::Sum) {
-    for (const Term term : expr->terms) collect_symbols(term.monomial->dim, found);
+    for (const Term term : expr->terms) collect_symbols(term.monomial->dim, found, limit);
   } else {
-    for (const Dim operand : expr->operands) collect_symbols(operand, found);
+    for (const Dim operand : expr->operands) collect_symbols(operand, found, limit);
   }
 }
 
