@@ -52,4 +52,5 @@ class Facts {
 #include "dimguard/symbolic/impl/learn.ipp"
 #include "dimguard/symbolic/impl/prove.ipp"
 #include "dimguard/symbolic/impl/simplify.ipp"
+#include "dimguard/symbolic/impl/witness.ipp"
 #endif

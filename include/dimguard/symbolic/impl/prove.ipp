@@ -324,7 +324,12 @@ DIMGUARD_INLINE Truth Scope::decide(Cond cond) {
   const Cond plain = simplify(cond);
   Truth verdict = truth_of(plain);
   if (verdict == Truth::Unknown && is_tractable(as_dim(plain))) {
-    verdict = refutes(!plain, splits) ? Truth::True : refutes(plain, splits) ? Truth::False : Truth::Unknown;
+    const Witnesses found = find_witnesses(plain);
+    if (!found.fails && refutes(!plain, splits)) {
+      verdict = Truth::True;
+    } else if (!found.holds && refutes(plain, splits)) {
+      verdict = Truth::False;
+    }
   }
   Memo& memo = memo_[*expr];
   // A question asked in passing, on what was left of a budget, deserves another try.

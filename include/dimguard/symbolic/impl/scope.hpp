@@ -21,7 +21,7 @@ class NodeMap {
   }
 
   Value& operator[](const Expr& key) {
-    if (2 * count_ >= capacity_) grow();
+    if (4 * count_ >= 3 * capacity_) grow();
     Slot& slot = place(key);
     if (slot.key == nullptr) ++count_;
     slot.key = &key;
@@ -180,6 +180,15 @@ class Scope final : public RangeSource {
   DIMGUARD_INLINE bool refutes(Cond cond, int splits);
   DIMGUARD_INLINE Dims choose_cases();
   DIMGUARD_INLINE Dims cases_within(Dim dim);
+
+  // witness.ipp
+  class WitnessSearch;
+  /// Whether sizes were found that fit the facts, and at which a condition holds, or fails.
+  struct Witnesses {
+    bool holds = false;
+    bool fails = false;
+  };
+  DIMGUARD_INLINE Witnesses find_witnesses(Cond cond) const;
 
   Table* table_;
   Budget* budget_;
