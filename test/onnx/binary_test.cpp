@@ -142,6 +142,7 @@ TEST_CASE("a file that is no model is told what it is") {
   }
   check_refused<dg::FileError>([&] { read(folder.put("m.onnx", "hello")); }, "m.onnx: the file is not an ONNX model");
   check_refused<dg::FileError>([&] { read(folder.put("m.onnx", "g (x) => (x) {}")); }, "ends in .onnxtxt");
+  CHECK(read(folder.put("M.ONNXTXT", "g (x) => (x) {}")).main->name == "g");
   check_refused<dg::FileError>([&] { read(folder / "absent.onnx"); }, "absent.onnx: can't read: No such file");
   check_refused<dg::FileError>([&] { read(folder / "."); }, "is a folder");
 }

@@ -77,6 +77,7 @@ TEST_CASE("other spellings mean the same") {
   const std::pair<const char*, const char*> pairs[] = {
       {"y = Elu(x) <alpha: float = 2>", "y = Elu <alpha = 2.0> (x)"},
       {"y = Clip(x, , x)", "y = Clip(x, \"\", x)"},
+      {"y =\xC2\xA0Relu(x)", "y = Relu(x)"},
       {"y = ai.onnx.Relu(x,)", "y = Relu(x)"},
       {"y = Constant <value = float[1] = {1}> ()", "y = Constant <value = float[1] {1e0}> ()"},
   };
@@ -91,6 +92,7 @@ TEST_CASE("syntax errors give line and column") {
       {"g (x) => (y) {", "found the end of the text"},
       {"g (float[2 x) => (x) {}", "expected ',' or ']'"},
       {"g (\"x) => (x) {}", "no closing quote"},
+      {"g (float größe) => (größe) {}", "put such a name in double quotes"},
       {"<irversion: 3>", "no property 'irversion'"},
       {"g () => (w) <float16 w = {1.5}> {}", "bit pattern"},
       {"g () => (w) <float[n] w = {1}> {}", "sizes are numbers"},

@@ -26,6 +26,11 @@ def messages(message: Any) -> Iterator[Any]:
                 yield from messages(item)
 
 
+def is_anonymous(dim: Any) -> bool:
+    """Whether an input's size has no name of the author's. dimguard calls it after its input and axis."""
+    return dim.dim_value < 0 or re.fullmatch(r"\?|.*_dim\d+", dim.dim_param) is not None
+
+
 def essence(model: onnx.ModelProto, as_text: bool = False) -> onnx.ModelProto:
     """A copy without what may change: inferred types, how elements are stored, and what the text syntax lacks."""
     copy = onnx.ModelProto.FromString(model.SerializeToString())
@@ -39,6 +44,8 @@ def essence(model: onnx.ModelProto, as_text: bool = False) -> onnx.ModelProto:
             del message.value_info[:]
             for value in [*message.output, *([] if message is copy.graph else message.input)]:
                 value.ClearField("type")
+        if isinstance(message, onnx.TensorShapeProto.Dimension) and is_anonymous(message):
+            message.ClearField("value")
         if as_text and isinstance(message, AttributeProto):
             for held in ("t", "g"):
                 if message.HasField(held):

@@ -156,7 +156,7 @@ DIMGUARD_INLINE Model read_model(const std::string& path, std::vector<Finding>& 
   const auto file = std::make_shared<const MappedFile>(path);
   return proto::at_place([&] { return printable(path); },
                          [&] {
-                           if (path.ends_with(".onnxtxt")) return proto::read_text(file->bytes(), path, findings);
+                           if (proto::is_text_model(path)) return proto::read_text(file->bytes(), path, findings);
                            return proto::read_binary(file->bytes(), file, path, findings);
                          });
 }

@@ -62,20 +62,20 @@ DIMGUARD_INLINE std::string encode_npy(const Tensor& tensor) {
 DIMGUARD_INLINE StoredTensor read_tensor(const std::string& path) {
   const auto file = std::make_shared<const detail::MappedFile>(path);
   const std::string_view bytes = file->bytes();
-  return detail::proto::at_place(
-      [&] { return detail::printable(path); },
-      [&] {
-        const bool is_npy = bytes.starts_with(detail::npy::magic) ||
-                            (path.ends_with(".npy") && !bytes.empty() && !detail::proto::is_lfs_pointer(bytes));
-        return is_npy ? StoredTensor{{}, detail::npy::decode(bytes, file)}
-                      : detail::proto::read_tensor_message(bytes, file, path);
-      });
+  return detail::proto::at_place([&] { return detail::printable(path); },
+                                 [&] {
+                                   const bool is_npy = bytes.starts_with(detail::npy::magic) ||
+                                                       (detail::proto::has_extension(path, ".npy") && !bytes.empty() &&
+                                                        !detail::proto::is_lfs_pointer(bytes));
+                                   return is_npy ? StoredTensor{{}, detail::npy::decode(bytes, file)}
+                                                 : detail::proto::read_tensor_message(bytes, file, path);
+                                 });
 }
 
 DIMGUARD_INLINE void write_tensor(const Tensor& tensor, const std::string& path, std::string_view name) {
   detail::PendingFile file(path);
   const auto sink = [&](std::string_view piece) { file.write(piece); };
-  if (path.ends_with(".npy")) {
+  if (detail::proto::has_extension(path, ".npy")) {
     detail::npy::encode(tensor, sink);
   } else {
     detail::proto::tensor_message(tensor, name).emit(sink);

@@ -48,6 +48,8 @@ class TextScanner {
       const char c = text_[position_];
       if (c == '#') {
         position_ = std::min(text_.find_first_of("\r\n", position_), text_.size()) - 1;
+      } else if (c == '\xC2' && text_.substr(position_ + 1, 1) == "\xA0") {
+        ++position_;  // a no-break space, as in text copied from a web page
       } else if (c != ' ' && (c < '\t' || c > '\r')) {
         return c;
       }
@@ -126,6 +128,9 @@ class TextScanner {
   }
 
   [[noreturn]] void expected(std::string_view what) {
+    if (static_cast<unsigned char>(peek()) >= 0x80) {
+      fail(concat("expected ", what, " but found a character outside ASCII; put such a name in double quotes"));
+    }
     const std::string_view next = peek_word().empty() ? text_.substr(position_, 1) : peek_word().substr(0, 40);
     fail(concat("expected ", what, " but found ", at_end() ? "the end of the text" : quote(next)));
   }

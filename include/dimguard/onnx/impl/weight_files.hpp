@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "dimguard/onnx/impl/foreign_files.hpp"
+#include "dimguard/onnx/impl/file_kinds.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/file.hpp"
 #include "dimguard/support/finding.hpp"

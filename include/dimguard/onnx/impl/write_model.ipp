@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "dimguard/onnx/impl/file_kinds.hpp"
 #include "dimguard/onnx/impl/model_writer.hpp"
 #include "dimguard/onnx/model_file.hpp"
 
@@ -119,7 +120,7 @@ class ModelSaver {
 }  // namespace proto
 
 DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate) {
-  if (!path.ends_with(".onnxtxt")) return proto::ModelSaver(model, path, annotate).save();
+  if (!proto::is_text_model(path)) return proto::ModelSaver(model, path, annotate).save();
   // A trial encoding tells which files the model refers to, and how much there is to print.
   const proto::EncodedModel trial = proto::ModelWriter::encode(model, {}, proto::TensorWriter(path, false));
   proto::check_destination(model, trial.tensors, path);

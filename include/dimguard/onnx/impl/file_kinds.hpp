@@ -1,4 +1,4 @@
-// Recognizing the files that people mistake for a model.
+// Telling kinds of files apart: ours by their names, and those that people mistake for a model by their contents.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,16 @@
 #include <string_view>
 
 namespace dimguard::detail::proto {
+
+inline char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c; }
+
+/// In any case; `extension` is in lower case.
+inline bool has_extension(std::string_view path, std::string_view extension) {
+  return path.size() >= extension.size() && std::equal(extension.rbegin(), extension.rend(), path.rbegin(),
+                                                       [](char lower, char c) { return lower == to_lower(c); });
+}
+
+inline bool is_text_model(std::string_view path) { return has_extension(path, ".onnxtxt"); }
 
 inline bool is_lfs_pointer(std::string_view bytes) {
   return bytes.size() < 1024 && bytes.starts_with("version https://git-lfs.");
@@ -41,8 +51,7 @@ inline std::string_view describe_foreign_file(std::string_view bytes) {
 
   if (has_at(0, "\xEF\xBB\xBF")) head.erase(0, 3);
   head.erase(0, head.find_first_not_of(" \t\r\n"));
-  std::transform(head.begin(), head.end(), head.begin(),
-                 [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c; });
+  std::transform(head.begin(), head.end(), head.begin(), to_lower);
   if (head.starts_with('<') && (mentions("<!doctype html") || mentions("<html"))) {
     return "is an HTML page, not a model; download the file itself, not the page that shows it";
   }
