@@ -13,7 +13,9 @@ inline std::string saved_outputs(std::string_view graph, const dg::ProgramOption
     CHECK(output.value->declared->element != dg::ElementType::Undefined);
     std::vector<std::string> dims;
     for (const dg::detail::DeclaredDim& dim : *output.value->declared->shape) {
-      dims.push_back(dim.value ? std::to_string(*dim.value) : dim.name.empty() ? "?" : dim.name);
+      const bool looks_like_number = dim.name.find_first_not_of("0123456789") == std::string::npos;
+      const std::string text = dim.name.empty() ? "?" : looks_like_number ? dg::detail::quote(dim.name) : dim.name;
+      dims.push_back(dim.value ? std::to_string(*dim.value) : text);
     }
     outputs.push_back(dg::detail::join(dims, ","));
   }
@@ -45,6 +47,13 @@ TEST_CASE("an output that we can't infer keeps its element type, rank and own la
   const char* graph = "g (float[N] x) => (float[N, 10, boxes] y) { y = local.Opaque(x) }";
   CHECK(saved_outputs(graph) == "?,?,boxes");
   CHECK(saved_outputs(graph, {.trust_declared = true}) == "N,10,boxes");
+}
+
+TEST_CASE("a number that would make a runtime refuse an untaken branch is written as a formula") {
+  CHECK(saved_outputs(R"(g (float[N, K] x, float[4, 2] w) => (float[?, ?] h, float[?, ?] z) <int64[1] one = {1}> {
+    z = MatMul(x, w)  h = Relu(x)  k = Shape<start = 1>(h)  c = Equal(k, one)
+    y = If(c)<then_branch = t () => (a) { a = Squeeze(h, one) }, else_branch = e () => (b) { b = Relu(h) }> })") ==
+        "N,'4';N,2");
 }
 
 TEST_CASE("annotating twice changes nothing") {

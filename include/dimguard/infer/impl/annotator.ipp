@@ -14,10 +14,20 @@ class TypeAnnotator {
  public:
   TypeAnnotator(const Model& model, const Inference& inference) : model_(model), inference_(inference) {
     choose_labels();
+    find_values_before_dead_ends();
   }
 
   DeclaredTypePtr annotate(const ValueData& value) {
     if (keeps_declaration(value)) return value.declared;
+    DeclaredTypePtr type = spell_type(value);
+    if (value.initializer || !before_dead_ends_.contains(&value)) return type;
+    return with_numbers_as_text(type, value.declared.get());
+  }
+
+ private:
+  using Kind = DeclaredType::Kind;
+
+  DeclaredTypePtr spell_type(const ValueData& value) {
     const bool is_plain_weight = value.initializer && !value.declared && value.output_uses == 0;
     if (is_plain_weight && model_.ir_version >= 4) return nullptr;
 
@@ -37,9 +47,6 @@ class TypeAnnotator {
     if (!written || !is_optional) return written;
     return wrap(Kind::Optional, std::move(written), declared);
   }
-
- private:
-  using Kind = DeclaredType::Kind;
 
   struct TensorKey {
     ElementType element;
@@ -64,6 +71,47 @@ class TypeAnnotator {
     if (!inference_.has_rule(*graph->owner)) return value.is_input || value.output_uses > 0;
     return graph->owner->op == op::Loop && graph->inputs.size() > 1 && &value == graph->inputs[1] &&
            !value.type.shape.ranked();
+  }
+
+  /// A branch may squeeze an axis of size 4, as long as it is never taken. Runtimes check it all the same, and refuse
+  /// the model once they are told the 4. So what leads to such a branch has its numbers written as formulas: "4".
+  void find_values_before_dead_ends() {
+    std::vector<const NodeData*> pending(inference_.nodes_with_dead_ends().begin(),
+                                         inference_.nodes_with_dead_ends().end());
+    std::unordered_set<const NodeData*> visited;
+    const auto reach = [&](const ValueData* value) {
+      if (value != nullptr && before_dead_ends_.insert(value).second && value->producer != nullptr) {
+        pending.push_back(value->producer);
+      }
+    };
+    while (!pending.empty()) {
+      const NodeData* node = pending.back();
+      pending.pop_back();
+      if (node->graph == nullptr || !visited.insert(node).second) continue;
+      for (const Operand& operand : node->inputs) reach(operand.value);
+      for_each_subgraph(*node, [&](const GraphData& graph) {
+        for (const ValueData* input : graph.inputs) reach(input);
+        pending.push_back(graph.result);
+        for (const NodeData* inner = graph.first; inner != nullptr; inner = inner->next) pending.push_back(inner);
+      });
+    }
+  }
+
+  /// The numbers that `declared` has already stay numbers.
+  static DeclaredTypePtr with_numbers_as_text(const DeclaredTypePtr& type, const DeclaredType* declared) {
+    if (!type) return nullptr;
+    DeclaredType copy = *type;
+    copy.inner = with_numbers_as_text(copy.inner, declared != nullptr ? declared->inner.get() : nullptr);
+    if (copy.shape) {
+      const bool has_rank = declared != nullptr && declared->shape && declared->shape->size() == copy.shape->size();
+      for (std::size_t axis = 0; axis < copy.shape->size(); ++axis) {
+        DeclaredDim& dim = (*copy.shape)[axis];
+        if (!dim.value || (has_rank && (*declared->shape)[axis].value == dim.value)) continue;
+        dim.name = std::to_string(*dim.value);
+        dim.value.reset();
+      }
+    }
+    return std::make_shared<DeclaredType>(std::move(copy));
   }
 
   bool is_main_output(const ValueData& value) const {
@@ -219,6 +267,7 @@ class TypeAnnotator {
   const Model& model_;
   const Inference& inference_;
   std::unordered_set<const ValueData*> outputs_;
+  std::unordered_set<const ValueData*> before_dead_ends_;
   std::unordered_map<std::string, bool> labels_;  // that are in the file; true for those that an output may keep
   std::unordered_map<Dim, std::string, DimHash, DimIdentical> texts_;
   std::unordered_map<TensorKey, DeclaredTypePtr, TensorKeyHash> tensors_;

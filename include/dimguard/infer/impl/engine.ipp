@@ -242,6 +242,8 @@ DIMGUARD_INLINE std::optional<std::string> Engine::infer_subgraph(RuleFrame& fra
     }
   }
   if (failure && scope.unproven != nullptr) scope.unproven->emplace_back(false);
+  std::vector<const NodeData*>& dead_ends = ledger.with_dead_ends;
+  if (failure && (dead_ends.empty() || dead_ends.back() != scope.outermost)) dead_ends.push_back(scope.outermost);
   frame.inferred.push_back(&graph);
   return failure;
 }

@@ -165,6 +165,10 @@ DIMGUARD_INLINE std::span<const Requirement> Inference::requirements() const {
 
 DIMGUARD_INLINE std::span<const Freeze> Inference::freezes() const { return state_->engine.ledger.freezes; }
 
+DIMGUARD_INLINE std::span<const NodeData* const> Inference::nodes_with_dead_ends() const {
+  return state_->engine.ledger.with_dead_ends;
+}
+
 DIMGUARD_INLINE SymbolOrigin Inference::origin(const Symbol& symbol) const {
   const auto& records = state_->engine.ledger.records;
   return symbol.index < records.size() ? records[symbol.index].origin : SymbolOrigin{};

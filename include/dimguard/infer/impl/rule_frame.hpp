@@ -22,6 +22,7 @@ struct Ledger {
   SymbolTable& symbols;
   std::vector<Requirement> requirements{};
   std::vector<Freeze> freezes{};
+  std::vector<const NodeData*> with_dead_ends{};
   std::vector<SymbolRecord> records{};  ///< by symbol; may be shorter than the table
   bool has_learned = false;             ///< in any scope, since all types were last simplified
 
