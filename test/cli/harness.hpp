@@ -35,4 +35,18 @@ inline std::string squeezed(std::string_view text) {
 
 inline bool has(std::string_view text, std::string_view part) { return squeezed(text).find(part) != std::string::npos; }
 
+inline void check_has(std::string_view text, std::string_view part) { files::check_contains(squeezed(text), part); }
+
+/// It must end with `status` and one line on standard error, which has `part` in it.
+inline void check_failure(const Outcome& outcome, int status, std::string_view part) {
+  INFO(outcome.err);
+  CHECK(outcome.status == status);
+  CHECK(outcome.out.empty());
+  CHECK(outcome.err.starts_with("dimguard: "));
+  CHECK(outcome.err.find('\n') + 1 == outcome.err.size());
+  check_has(outcome.err, part);
+}
+
+inline constexpr const char* llama = "test/fixtures/llama.onnx";
+
 }  // namespace cli_test

@@ -33,7 +33,9 @@ def faults(page: Path, sources: list[list[str]]) -> Iterator[str]:
 
 def version_faults() -> Iterator[str]:
     version = re.findall(r" version: '(.*?)'", (ROOT / "meson.build").read_text())[0]
-    macros = re.findall(r'#define DIMGUARD_VERSION\w* "?([\d.]+)', (ROOT / "include/dimguard/support/config.hpp").read_text())
+    macros = re.findall(
+        r'#define DIMGUARD_VERSION\w* "?([\d.]+)', (ROOT / "include/dimguard/support/config.hpp").read_text()
+    )
     if macros != [*version.split("."), version]:
         yield f"meson.build says {version}, and the version macros {macros}"
 
@@ -41,7 +43,9 @@ def version_faults() -> Iterator[str]:
 def main() -> int:
     files = [*ROOT.glob("docs/examples/**/*.[ch]pp"), *ROOT.glob("test/**/*.[ch]pp")]
     sources = [path.read_text().splitlines() for path in files]
-    found = [fault for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] for fault in faults(page, sources)]
+    found = [
+        fault for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] for fault in faults(page, sources)
+    ]
     found += version_faults()
     print("\n".join(found))
     return 1 if found else 0

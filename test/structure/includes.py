@@ -69,7 +69,9 @@ def order_faults(tree: Tree) -> Iterator[str]:
         yield from (f"starting from {name}, {fault}" for fault in faults[:1])
         if name in UMBRELLAS:
             for user in declared:
-                yield from (f"{name} pulls in {other} through {user}" for other in filter(HEAVY.match, includes(tree[user])))
+                yield from (
+                    f"{name} pulls in {other} through {user}" for other in filter(HEAVY.match, includes(tree[user]))
+                )
     yield from (f"{name}: no public header leads to it" for name in tree if name not in reached)
 
 

@@ -59,7 +59,9 @@ class Invocation {
 /// A line on a terminal that each `show` overwrites, and that is erased at the end. Elsewhere it prints nothing.
 class ProgressLine {
  public:
-  explicit ProgressLine(Invocation& invocation) : invocation_(invocation) {}
+  /// Work that is over within `delay` shows nothing.
+  explicit ProgressLine(Invocation& invocation, std::chrono::milliseconds delay = std::chrono::milliseconds(100))
+      : invocation_(invocation), next_draw_(std::chrono::steady_clock::now() + delay) {}
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine() { erase(); }
@@ -70,7 +72,7 @@ class ProgressLine {
 
  private:
   Invocation& invocation_;
-  std::chrono::steady_clock::time_point next_draw_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  std::chrono::steady_clock::time_point next_draw_;
   bool drawn_ = false;
 };
 

@@ -108,9 +108,29 @@ inline void refuse_conflicts(const std::string& path, const AnyProgram& program)
   throw ConflictError(concat(printable(path), ": ", count, " with what the operators give"), std::move(conflicts));
 }
 
+/// A lone word after `--dim NAME=` that names no dimension is a mistyped hint as often as a mistyped dimension.
+inline void refuse_unknown_words(const GraphData& graph, const std::vector<DimensionHint>& hints) {
+  for (const DimensionHint& hint : hints) {
+    const std::string& word = hint.formula;
+    if (word.empty() || !std::all_of(word.begin(), word.end(), [](char c) { return c >= 'a' && c <= 'z'; })) continue;
+    std::vector<std::string> known{"auto", "dynamic", "static"};
+    for (const DimensionHint& other : hints) known.push_back(other.name);
+    for (const ValueData* input : graph.inputs) {
+      if (!input->declared || !input->declared->shape) continue;
+      for (const DeclaredDim& dim : *input->declared->shape) {
+        if (!dim.name.empty()) known.push_back(dim.name);
+      }
+    }
+    if (std::find(known.begin(), known.end(), word) != known.end()) continue;
+    throw UsageError(concat("--dim ", printable(hint.name), ": ", quote(word), " is neither a hint nor a dimension",
+                            suggestion(word, known)));
+  }
+}
+
 DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags) {
   std::vector<Finding> findings;
   Model model = read_model(path, findings);
+  refuse_unknown_words(*model.main, flags.options.dimensions);
   const PolicyValue policy{flags.backed, settle_policy_hint(*model.main, flags.options)};
   const bool strict = std::exchange(flags.options.strict, false);
   auto program = std::make_unique<LoadedProgram>(

@@ -102,7 +102,12 @@ DIMGUARD_INLINE const Command* parse_words(const std::vector<std::string>& words
   const CLI::App& parsed = *app.get_subcommand(chosen->name);
   refuse_extra_words(parsed);
   for (const CLI::Option* option : parsed.get_options()) {
-    if (option->count() > 0) arguments.set(option->get_name(), option->results());
+    if (option->count() == 0) continue;
+    const std::vector<std::string>& values = option->results();
+    if (std::find(values.begin(), values.end(), "") != values.end()) {
+      throw UsageError(concat(chosen->name, ": ", option->get_name(), " is empty"));
+    }
+    arguments.set(option->get_name(), values);
   }
   return chosen;
 }
