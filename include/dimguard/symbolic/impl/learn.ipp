@@ -9,6 +9,13 @@
 
 namespace dimguard::detail::algebra {
 
+DIMGUARD_INLINE Scope::Scope(Table& table, Budget& budget, const Scope* outer)
+    : table_(&table), budget_(&budget), outer_(outer) {}
+
+DIMGUARD_INLINE Scope::Scope(const Scope& outer, Purpose purpose) : Scope(*outer.table_, *outer.budget_, &outer) {
+  suppositions_ = outer.suppositions_ + (purpose == Purpose::Supposing ? 1 : 0);
+}
+
 DIMGUARD_INLINE Knowledge& Scope::edit(const Expr& expr) {
   ++stamp_;
   const Knowledge before = known(expr);

@@ -92,16 +92,11 @@ class Scope final : public RangeSource {
  public:
   enum class Purpose : std::uint8_t { Lasting, Supposing };
 
-  Scope(Table& table, Budget& budget, const Scope* outer) : table_(&table), budget_(&budget), outer_(outer) {}
-  /// A layer on top of `outer`, which must not change while this lives.
-  Scope(const Scope& outer, Purpose purpose)
-      : table_(outer.table_),
-        budget_(outer.budget_),
-        outer_(&outer),
-        suppositions_(outer.suppositions_ + (purpose == Purpose::Supposing ? 1 : 0)) {}
-
   // learn.ipp
 
+  DIMGUARD_INLINE Scope(Table& table, Budget& budget, const Scope* outer);
+  /// A layer on top of `outer`, which must not change while this lives.
+  DIMGUARD_INLINE Scope(const Scope& outer, Purpose purpose);
   /// False on a contradiction, after which the layer is only fit to be dropped.
   DIMGUARD_INLINE bool learn(Cond cond);
   /// Makes this very spelling true, and derives nothing from it.
