@@ -46,6 +46,12 @@ def main() -> int:
     found = [
         fault for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] for fault in faults(page, sources)
     ]
+    readme = (ROOT / "README.md").read_text()
+    found += [
+        f"README.md has no link to docs/{page.name}"
+        for page in ROOT.glob("docs/*.md")
+        if f"(docs/{page.name}" not in readme
+    ]
     found += version_faults()
     print("\n".join(found))
     return 1 if found else 0
