@@ -101,7 +101,7 @@ TEST_CASE("known indices must be in range") {
     {"float[N, 2] x, int64[K] i", "y = Gather(x, i)", "float[K, 2]", "N >= 1 or K == 0"},
     {"float[N] x, float[M] m", "s = Size(m) y = Gather(x, s)", "float[]", "M < N"},
     {"float[3, M] x, int64[2, K] i", "y = GatherElements(x, i)", "float[2, K]", "K <= M"},
-    {"float[N, 3, M] x, int64[B, 5, 1] i", "y = GatherND<batch_dims = 1>(x, i)", "float[N, 5, M]", "B == N"},
+    {"float[N, 3, M] x, int64[B, 5, 1] i", "y = GatherND<batch_dims = 1>(x, i)", "float[B, 5, M]"},
     {"float[N, M] x", "y = GatherND(x, #{1})", "float[M]", "N >= 2 or M == 0"},
     {"float[2, 2] x, int64[K] i", "y = GatherND(x, i)", "float[...]", "K == 1 or K == 2"},
     {"float[3, M] x, int64[K, 1] i, float[A, B] u", "y = ScatterND(x, i, u)", "float[3, M]", "A == K and B == M"},

@@ -232,7 +232,7 @@ def resize(g: Builder) -> Value:
 def center_crop_pad(g: Builder) -> Value:
     x = g.tensor(1)
     axes = some_axes(g, x.rank)
-    return g.add("CenterCropPad", x, g.join([g.number(1, 3) for _ in axes]), dims=[None] * x.rank, axes=axes)
+    return g.add("CenterCropPad", x, g.add("Abs", g.join([g.number(1, 3) for _ in axes])), dims=[None] * x.rank, axes=axes)
 
 
 # Layout

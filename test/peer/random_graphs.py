@@ -95,12 +95,11 @@ def runs_of(model: onnx.ModelProto, seed: int) -> Iterator[tuple[dict[str, int],
         yield sizes, {**stored, **inputs, **dict(zip(names, outputs))}
 
 
-def _broadcasts(*shapes: Sequence[int]) -> bool:
+def _product_shape(a: np.ndarray, b: np.ndarray) -> tuple[int, ...] | None:
     try:
-        np.broadcast_shapes(*shapes)
+        return np.shape(a @ b)
     except ValueError:
-        return False
-    return True
+        return None
 
 
 def _node_departure(node: onnx.NodeProto, held: Arrays) -> str | None:
@@ -114,6 +113,8 @@ def _node_departure(node: onnx.NodeProto, held: Arrays) -> str | None:
         extents = [(size - 1) * dilation + 1 for size, dilation in zip(attributes["kernel_shape"], dilations)]
         if any(x.shape[2 + at] + pads[at] + pads[count + at] < extent for at, extent in enumerate(extents)):
             return "a pool whose window does not fit rounds toward zero, not down"
+    if op == "LSTM" and inputs[1].shape[2] != x.shape[2]:
+        return "LSTM does not check the width of its weights"
     if all(array.size for array in [*inputs, y]):
         return None
     if op.startswith(("Reduce", "Arg")):
@@ -124,8 +125,8 @@ def _node_departure(node: onnx.NodeProto, held: Arrays) -> str | None:
             return "a reduction of an empty tensor ignores noop_with_empty_axes"
     if op == "Concat" and len({tuple(np.delete(each.shape, attributes["axis"])) for each in inputs}) > 1:
         return "Concat does not check the sizes of an empty input"
-    if op == "Expand" and not _broadcasts(x.shape, inputs[1].tolist()):
-        return "Expand of an empty tensor does not check its target"
+    if op == "MatMul" and _product_shape(*inputs) != y.shape:
+        return "MatMul does not broadcast an empty batch as NumPy does"
     return None
 
 

@@ -54,6 +54,8 @@ DIMGUARD_INLINE void expect_least_rank(const ShapeContext& ctx, std::size_t inde
 DIMGUARD_INLINE void require_shape(ShapeContext& ctx, std::size_t index, const Shape& sizes);
 /// Requires an input, if it is there, to have one element. Runtimes take a `[1]` where the spec says scalar.
 DIMGUARD_INLINE void require_single(ShapeContext& ctx, std::size_t index);
+/// For what the spec requires and runtimes do without. It binds a node that a pass proposes, and teaches nothing.
+DIMGUARD_INLINE void require_of_new_node(ShapeContext& ctx, Cond cond);
 /// For a rule that knows its output but can't see what the operator requires, as of an input of unknown rank. It
 /// teaches nothing, and keeps a pass from proposing the node.
 DIMGUARD_INLINE void require_unseen(ShapeContext& ctx);

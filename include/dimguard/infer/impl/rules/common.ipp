@@ -116,6 +116,10 @@ DIMGUARD_INLINE void require_single(ShapeContext& ctx, std::size_t index) {
   }
 }
 
+DIMGUARD_INLINE void require_of_new_node(ShapeContext& ctx, Cond cond) {
+  if (frame_of(ctx).scope.unproven != nullptr) ctx.require(cond);
+}
+
 DIMGUARD_INLINE void require_unseen(ShapeContext& ctx) {
   if (frame_of(ctx).scope.unproven != nullptr) ctx.require(ctx.unknown_size() == 0);
 }

@@ -164,7 +164,7 @@ inline Shape addressed_shape(ShapeContext& ctx, std::int64_t batch_axes) {
   if (!constant(depth)) return {};
   const auto addressed = static_cast<std::size_t>(constant(depth).value());
   Dims sizes(indices.begin(), indices.end() - 1);
-  for (std::size_t axis = 0; axis < batch; ++axis) sizes[axis] = ctx.unify(data[axis], indices[axis]);
+  for (std::size_t axis = 0; axis < batch; ++axis) require_of_new_node(ctx, data[axis] == indices[axis]);
   sizes.insert(sizes.end(), data.begin() + batch + addressed, data.end());
   require_indices_within(ctx, data.dims().subspan(batch, addressed), any_zero(data.dims().subspan(batch + addressed)));
   return sizes;
