@@ -1,11 +1,25 @@
 // Every built-in pass, and the default pipeline.
 #pragma once
 
+#include "dimguard/passes/fold_constants.hpp"
+#include "dimguard/passes/fold_into_weights.hpp"
+#include "dimguard/passes/fold_pads.hpp"
+#include "dimguard/passes/fold_ranges.hpp"
 #include "dimguard/passes/fold_shapes.hpp"
 #include "dimguard/passes/freeze_shapes.hpp"
+#include "dimguard/passes/fuse_matmul_add.hpp"
+#include "dimguard/passes/inline_branches.hpp"
+#include "dimguard/passes/inline_functions.hpp"
 #include "dimguard/passes/merge_duplicates.hpp"
 #include "dimguard/passes/remove_dead_code.hpp"
 #include "dimguard/passes/remove_identities.hpp"
+#include "dimguard/passes/remove_reshape.hpp"
+#include "dimguard/passes/remove_sequences.hpp"
+#include "dimguard/passes/simplify_algebra.hpp"
+#include "dimguard/passes/simplify_casts.hpp"
+#include "dimguard/passes/simplify_expands.hpp"
+#include "dimguard/passes/simplify_slices.hpp"
+#include "dimguard/passes/simplify_transposes.hpp"
 
 namespace dimguard::passes {
 

@@ -4,8 +4,8 @@
 
 namespace dimguard::passes {
 
-/// Replaces a value whose contents are known as formulas by a constant, or by an earlier value with the same formulas,
-/// and a computed Reshape target by a constant where that is right at every size.
+/// Replaces computed sizes, and the computed arguments of Reshape, Expand and Slice, by constants where that is right
+/// at every size. The other sizes are computed anew from their formulas and shared, where that takes fewer nodes.
 struct FoldShapes {
   using needs = Needs<>;
   static constexpr std::string_view name = "fold-shapes";

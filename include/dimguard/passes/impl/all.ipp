@@ -5,13 +5,55 @@
 namespace dimguard {
 
 DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassRunner& runner) const {
-  runner.run(Repeat{Pipeline{RemoveDeadCode{}, RemoveIdentities{}, FoldShapes{}, MergeDuplicates{}}});
+  // clang-format off
+  runner.run(Repeat{Pipeline{
+      RemoveDeadCode{},
+      InlineFunctions{},
+      FoldShapes{},
+      InlineBranches{},
+      RemoveIdentities{},
+      RemoveSequences{},
+      SimplifyCasts{},
+      MergeDuplicates{},
+      FoldConstants{},
+      FoldRanges{},
+      SimplifyExpands{},
+      SimplifyAlgebra{},
+      SimplifySlices{},
+      SimplifyTransposes{},
+      FoldPads{},
+      FoldIntoWeights{},
+      FuseMatMulAdd{},
+      RemoveReshape{}
+  }});
+  // clang-format on
 }
 
 DIMGUARD_INLINE std::vector<detail::AnyPass> detail::builtin_passes() {
-  return {make_any_pass(passes::Optimize{}),         make_any_pass(passes::RemoveDeadCode{}),
-          make_any_pass(passes::RemoveIdentities{}), make_any_pass(passes::FoldShapes{}),
-          make_any_pass(passes::MergeDuplicates{}),  make_any_pass(passes::FreezeShapes{})};
+  // clang-format off
+  return {
+      make_any_pass(passes::Optimize{}),
+      make_any_pass(passes::RemoveDeadCode{}),
+      make_any_pass(passes::InlineFunctions{}),
+      make_any_pass(passes::FoldShapes{}),
+      make_any_pass(passes::InlineBranches{}),
+      make_any_pass(passes::RemoveIdentities{}),
+      make_any_pass(passes::RemoveSequences{}),
+      make_any_pass(passes::SimplifyCasts{}),
+      make_any_pass(passes::MergeDuplicates{}),
+      make_any_pass(passes::FoldConstants{}),
+      make_any_pass(passes::FoldRanges{}),
+      make_any_pass(passes::SimplifyExpands{}),
+      make_any_pass(passes::SimplifyAlgebra{}),
+      make_any_pass(passes::SimplifySlices{}),
+      make_any_pass(passes::SimplifyTransposes{}),
+      make_any_pass(passes::FoldPads{}),
+      make_any_pass(passes::FoldIntoWeights{}),
+      make_any_pass(passes::FuseMatMulAdd{}),
+      make_any_pass(passes::RemoveReshape{}),
+      make_any_pass(passes::FreezeShapes{}),
+  };
+  // clang-format on
 }
 
 }  // namespace dimguard

@@ -1,21 +1,94 @@
 #pragma once
 
-#include <algorithm>
-#include <unordered_map>
-
 #include "dimguard/passes/fold_shapes.hpp"
+#include "dimguard/passes/impl/size_rebuilder.hpp"
+#include "dimguard/passes/impl/views.hpp"
 
-namespace dimguard::detail::shape_folding {
+namespace dimguard::detail::peephole {
 
-inline bool are_numbers(std::span<const Dim> dims) {
-  return std::all_of(dims.begin(), dims.end(), [](Dim dim) { return static_cast<bool>(constant(dim)); });
-}
-
-inline Ints numbers_of(std::span<const Dim> dims) {
+inline std::optional<Ints> numbers_of(std::span<const Dim> dims) {
+  if (!std::all_of(dims.begin(), dims.end(), [](Dim dim) { return static_cast<bool>(constant(dim)); })) return {};
   Ints numbers;
   numbers.reserve(dims.size());
   for (const Dim dim : dims) numbers.push_back(constant(dim).value());
   return numbers;
+}
+
+inline bool is_computed(Value argument) { return argument && argument.tensor() == nullptr; }
+
+inline bool fold_contents(BasicRewriter& rw, Value value) {
+  const std::optional<Ints> numbers = numbers_of(*value.elements());
+  const std::optional<Ints> sizes = numbers ? numbers_of(value.shape().dims()) : std::nullopt;
+  return numbers && sizes &&
+         rw.try_replace(value, rw.literal(Tensor::from_integers(value.element_type(), *sizes, *numbers)),
+                        "constant-contents");
+}
+
+inline bool fold_reshape_target(BasicRewriter& rw, Node node) {
+  if (!is_computed(node.input(1))) return false;
+  const Shape& shape = node.output().shape();
+  if (!shape.ranked()) return false;
+  // Runtimes recognize the Reshapes of attention, so one stays a Reshape if it can.
+  const std::optional<Ints> target = rw.constant_reshape_target(node.input(0).shape(), shape.dims());
+  const Value view =
+      target ? rw.add(op::Reshape, {node.input(0), rw.integers(*target)}) : view_as(rw, node, node.input(0), shape);
+  return rewrite_to(rw, node, view, "reshape-target");
+}
+
+/// A size that the input has already can be asked for as 1.
+inline bool fold_expand_target(BasicRewriter& rw, Node node) {
+  const Shape& input = node.input(0).shape();
+  const Shape& result = node.output().shape();
+  if (!is_computed(node.input(1)) || !input.ranked() || !result.ranked()) return false;
+  Dims target = result.to_dims();
+  for (std::size_t axis = 0; axis < target.size(); ++axis) {
+    if (same_size(rw, node, size_from_back(input, target.size() - 1 - axis), target[axis])) target[axis] = 1;
+  }
+  const std::optional<Ints> numbers = numbers_of(target);
+  if (!numbers) return false;
+  const bool is_idle = all_are(*numbers, 1) && input.rank() == result.rank();
+  return rewrite_to(rw, node, is_idle ? node.input(0) : with_input(rw, node, 1, rw.integers(*numbers)),
+                    "expand-target");
+}
+
+/// The bounds of a forward Slice as constants: one at or past the end is "no bound", and one at a fixed distance
+/// before the end counts from there. That takes `bound >= 0`, or it counts from the end already.
+inline std::optional<Ints> constant_bounds(const BasicRewriter& rw, Node slice, Value bounds, const Ints& axes) {
+  if (bounds.elements() == nullptr || bounds.element_type() != ElementType::Int64) return std::nullopt;
+  const Shape& shape = slice.input(0).shape();
+  Dims plain = *bounds.elements();
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    if (constant(plain[i])) continue;
+    const std::optional<std::size_t> axis = axis_in(shape, i < axes.size() ? axes[i] : static_cast<std::int64_t>(i));
+    if (!axis) return std::nullopt;
+    if (rw.proven(plain[i] >= shape[*axis], slice)) {
+      plain[i] = INT64_MAX;
+    } else if (rw.proven(plain[i] >= 0, slice)) {
+      const MaybeConstant distance = rw.constant(plain[i] - shape[*axis]);
+      if (distance && distance.value() < 0) plain[i] = distance.value();
+    }
+  }
+  return numbers_of(plain);
+}
+
+inline bool fold_slice_bounds(BasicRewriter& rw, Node node) {
+  if (!is_computed(node.input(1)) && !is_computed(node.input(2))) return false;
+  const std::optional<Ints> axes = list_of(node, "axes", 3);
+  const std::optional<Ints> steps = list_of(node, "steps", 4);
+  if (!axes || !steps || std::any_of(steps->begin(), steps->end(), [](std::int64_t step) { return step < 1; }))
+    return false;
+  Values inputs = node.inputs();
+  for (std::size_t i = 1; i <= 2; ++i) {
+    const std::optional<Ints> bounds =
+        is_computed(inputs[i]) ? constant_bounds(rw, node, inputs[i], *axes) : std::nullopt;
+    if (bounds) inputs[i] = rw.integers(*bounds);
+  }
+  return inputs != node.inputs() && rewrite_to(rw, node, rw.add_like(node, inputs).output(), "slice-bounds");
+}
+
+inline bool fold_arguments(BasicRewriter& rw, Node node) {
+  if (node.op() == op::Reshape) return fold_reshape_target(rw, node);
+  return node.op() == op::Expand ? fold_expand_target(rw, node) : fold_slice_bounds(rw, node);
 }
 
 inline std::size_t contents_hash(Value value) {
@@ -30,37 +103,47 @@ inline bool has_same_contents(Value a, Value b) {
                     DimIdentical{});
 }
 
-inline void fold_reshape_target(BasicRewriter& rw, Node reshape) {
-  const Shape& shape = reshape.output().shape();
-  if (!reshape.input(0) || !reshape.input(1) || reshape.input(1).tensor() != nullptr || !shape.ranked()) return;
-  if (const std::optional<Ints> target = rw.constant_reshape_target(reshape.input(0).shape(), shape.dims())) {
-    rw.try_replace(reshape.output(), rw.add(op::Reshape, {reshape.input(0), rw.integers(*target)}), "constant-target");
+inline void share_equal_contents(BasicRewriter& rw, const Values& values) {
+  boost::unordered_flat_map<std::size_t, Values> earlier;
+  for (const Value value : values) {
+    if (value.use_count() == 0 || value.elements() == nullptr) continue;
+    Values& alike = earlier[contents_hash(value)];
+    const auto twin =
+        std::find_if(alike.begin(), alike.end(), [&](Value other) { return has_same_contents(other, value); });
+    if (twin == alike.end()) {
+      alike.push_back(value);
+    } else if (!twin->producer().attached() || !rw.try_replace(value, *twin, "equal-contents")) {
+      *twin = value;  // the earlier one is gone, or in another branch
+    }
   }
 }
 
-}  // namespace dimguard::detail::shape_folding
+}  // namespace dimguard::detail::peephole
 
 namespace dimguard::passes {
 
 DIMGUARD_INLINE void FoldShapes::operator()(Rewriter<needs>& rw) const {
-  namespace folding = detail::shape_folding;
-  std::unordered_map<std::size_t, Value> first_with_contents;
+  namespace peephole = detail::peephole;
+  // Readers first, and then from the back: most arithmetic loses its readers and goes without being looked at.
+  peephole::run_rules(rw, rw.nodes({op::Reshape, op::Expand, op::Slice}), [](BasicRewriter& rewriter, Node node) {
+    return !peephole::only_computes_sizes(node) && peephole::fold_arguments(rewriter, node);
+  });
+  Values followed;
+  std::vector<Graph> graphs{rw.graph()};
   for (const Node node : rw.nodes()) {
     if (node.op() == op::Constant) continue;
-    for (const Value value : node.outputs()) {
-      if (!value || value.use_count() == 0 || value.elements() == nullptr) continue;
-      if (folding::are_numbers(*value.elements())) {
-        const Tensor tensor = Tensor::from_integers(value.element_type(), folding::numbers_of(value.shape().dims()),
-                                                    folding::numbers_of(*value.elements()));
-        rw.try_replace(value, rw.literal(tensor), "constant-contents");
-        continue;
-      }
-      const auto [first, is_new] = first_with_contents.emplace(folding::contents_hash(value), value);
-      if (is_new) continue;
-      const bool usable = first->second.producer().attached() && folding::has_same_contents(first->second, value);
-      if (!usable || !rw.try_replace(value, first->second, "equal-contents")) first->second = value;
+    for (const Graph graph : node.subgraphs()) graphs.push_back(graph);
+    for (std::size_t i = 0; i < node.output_count(); ++i) {
+      if (node.output(i) && node.output(i).elements() != nullptr) followed.push_back(node.output(i));
     }
-    if (node.attached() && node.op() == op::Reshape && node.output()) folding::fold_reshape_target(rw, node);
+  }
+  for (auto value = followed.rbegin(); value != followed.rend(); ++value) {
+    if (value->use_count() > 0 && value->elements() != nullptr) peephole::fold_contents(rw, *value);
+  }
+  peephole::share_equal_contents(rw, followed);
+  if (std::none_of(followed.begin(), followed.end(), [](Value value) { return value.use_count() > 0; })) return;
+  for (const Graph graph : graphs) {
+    if (!graph.owner() || graph.owner().attached()) peephole::SizeRebuilder(rw, graph).run();
   }
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
+#include "dimguard/passes/impl/views.hpp"
 #include "dimguard/passes/merge_duplicates.hpp"
 
 namespace dimguard::detail::duplicates {
@@ -10,12 +11,38 @@ inline std::size_t mix(std::size_t hash, std::size_t part) {
   return (hash ^ part) * 0x9E3779B97F4A7C15ULL + (hash >> 29U);
 }
 
+inline bool is_commutative(Op op) {
+  return op == op::Add || op == op::Mul || op == op::And || op == op::Or || op == op::Xor || op == op::Equal;
+}
+
+/// A reshaping node is told by its input and its shape, however that is spelled.
+inline bool is_known_view(Node node) {
+  return peephole::is_reshaping(node.op()) && node.output() && node.output().shape().ranked();
+}
+
 /// Equal for equal computations. The attributes' order does not matter.
 inline std::size_t computation_hash(Node node) {
-  std::size_t hash = mix(node.op(), node.output_count());
+  if (is_known_view(node)) {
+    std::size_t hash = mix(op::Reshape, node.input(0).id());
+    for (const Dim size : node.output().shape()) hash = mix(hash, DimHash{}(size));
+    return hash;
+  }
+  std::size_t hash =
+      mix(node.op() == op::Other ? std::hash<std::string>{}(node.op_type()) : node.op(), node.output_count());
+  if (is_commutative(node.op())) {
+    const std::size_t first = node.input(0).id();
+    const std::size_t second = node.input(1).id();
+    return mix(mix(hash, std::min(first, second)), std::max(first, second));
+  }
   for (std::size_t i = 0; i < node.input_count(); ++i) hash = mix(hash, node.input(i) ? node.input(i).id() + 1 : 0);
   for (const Attribute& attribute : node.attributes()) {
-    std::size_t part = mix(std::hash<float>{}(attribute.real), static_cast<std::size_t>(attribute.integer));
+    std::size_t part = mix(std::hash<std::string>{}(attribute.name), static_cast<std::size_t>(attribute.integer));
+    if (attribute.kind == Attribute::Kind::Float) part = mix(part, std::hash<float>{}(attribute.real));
+    if (attribute.kind == Attribute::Kind::Tensor)
+      part = mix(part, detail::hash(*node.tensor_attribute(attribute.name)));
+    if (attribute.kind == Attribute::Kind::String) {
+      part = mix(part, std::hash<std::string_view>{}(node.string_attribute(attribute.name)));
+    }
     for (const std::int64_t integer : attribute.integers) part = mix(part, static_cast<std::size_t>(integer));
     hash += part;
   }
@@ -42,13 +69,24 @@ class Merger {
   void merge_node(Node node) {
     const auto [first, is_new] = nodes_.emplace(computation_hash(node), node);
     // The earlier one may be out of scope, in another branch; then later ones can still merge with this one.
-    if (!is_new && !rw_.merge(node, first->second)) first->second = node;
+    if (!is_new && !merge(node, first->second)) first->second = node;
   }
 
  private:
+  bool merge(Node node, Node earlier) {
+    if (rw_.merge(node, earlier)) return true;
+    if (!earlier.attached() || !node.output() || !earlier.output()) return false;
+    if (is_known_view(node) && is_known_view(earlier) && node.input(0) == earlier.input(0)) {
+      return rw_.try_replace(node.output(), earlier.output(), "equal-views");
+    }
+    const bool is_swapped = is_commutative(node.op()) && node.op() == earlier.op() &&
+                            node.input(0) == earlier.input(1) && node.input(1) == earlier.input(0);
+    return is_swapped && rw_.try_replace(node.output(), earlier.output(), "swapped-operands");
+  }
+
   BasicRewriter& rw_;
-  std::unordered_map<std::size_t, Value> constants_;
-  std::unordered_map<std::size_t, Node> nodes_;
+  boost::unordered_flat_map<std::size_t, Value> constants_;
+  boost::unordered_flat_map<std::size_t, Node> nodes_;
 };
 
 }  // namespace dimguard::detail::duplicates

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "dimguard/program/emitter.hpp"
@@ -7,74 +9,149 @@
 
 namespace dimguard {
 
-/// Turns formulas into nodes, whose values are all scalars or all vectors of one element.
+/// Turns formulas into nodes. All arithmetic is on vectors of one element, so lists and scalars share it. A formula
+/// always gives the same nodes, whatever was asked before, and no node is made twice.
 class Emitter::SizeComputer {
  public:
-  SizeComputer(Emitter& emitter, bool as_vector)
-      : out_(emitter), as_vector_(as_vector), was_computing_(std::exchange(emitter.computing_sizes_, true)) {}
+  explicit SizeComputer(Emitter& emitter)
+      : out_(emitter), was_computing_(std::exchange(emitter.computing_sizes_, true)) {}
   ~SizeComputer() { out_.computing_sizes_ = was_computing_; }
   SizeComputer(const SizeComputer&) = delete;
   SizeComputer& operator=(const SizeComputer&) = delete;
 
-  Value number(Dim dim) {
-    if (const MaybeConstant known = dimguard::constant(dim)) {
-      return as_vector_ ? out_.integers({known.value()}) : out_.literal(Tensor::scalar(known.value()));
-    }
-    return once(key(as_vector_ ? 'v' : 's', dim), [&] { return compute_number(dim); });
+  Value scalar(Dim dim) {
+    if (const MaybeConstant known = dimguard::constant(dim)) return out_.literal(Tensor::scalar(known.value()));
+    const std::optional<Place> place = place_of(dim);
+    if (place && place->is_element && place->value.shape().has_rank(0)) return as_int64(place->value);
+    if (place && (place->is_element || out_.opset() < 15))
+      return make(op::Gather, {all_of(*place), scalar(place->index)});
+    return squeezed(number(dim));
   }
 
-  Value truth(Dim indicator) {
-    if (dimguard::constant(indicator)) {
-      return out_.literal(Tensor::of<bool>(as_vector_ ? Ints{1} : Ints{}, {!indicator.is(0)}));
-    }
-    return once(key(as_vector_ ? 'V' : 'S', indicator), [&] { return compute_truth(indicator); });
+  Value scalar_truth(Dim indicator) {
+    if (dimguard::constant(indicator)) return out_.literal(Tensor::scalar(!indicator.is(0)));
+    return squeezed(truth(indicator));
   }
 
-  Value list(const Dims& dims) {
-    if (dims.size() == 1) return number(dims[0]);
-    std::string whole = "l";
-    for (const Dim dim : dims) whole += key(',', dim);
-    return once(std::move(whole), [&] { return compute_list(dims); });
+  Value list(std::span<const Dim> dims) {
+    Values parts;
+    Ints numbers;
+    for (std::size_t i = 0; i < dims.size();) {
+      const Run run = longest_run(dims.subspan(i));
+      if (run.length == 0 && dimguard::constant(dims[i])) {
+        numbers.push_back(dimguard::constant(dims[i++]).value());
+        continue;
+      }
+      if (!numbers.empty()) parts.push_back(out_.integers(std::exchange(numbers, {})));
+      parts.push_back(run.length == 0 ? number(dims[i]) : axes_of(run.input, run.start, run.length));
+      i += std::max<std::size_t>(run.length, 1);
+    }
+    if (!numbers.empty() || parts.empty()) parts.push_back(out_.integers(numbers));
+    return parts.size() == 1 ? parts[0] : make(op::Concat, parts, {{"axis", 0}});
   }
 
  private:
   using Syntax = detail::Syntax;
 
-  // A lone name is marked, since it may be spelled like a formula.
-  static std::string key(char form, Dim dim) { return detail::concat(form, detail::as_symbol(dim) ? "'" : "=", dim); }
+  /// Where a symbol can be read: an axis of a value, or one of its elements.
+  struct Place {
+    Value value;
+    std::size_t index;
+    bool is_element;
+  };
+  /// Neighbouring axes of an input.
+  struct Run {
+    Value input{};
+    std::size_t start = 0;
+    std::size_t length = 0;
+  };
 
-  template <class Compute>
-  Value once(std::string name, const Compute& compute) {
-    if (const Value known = out_.shared(name)) return known;
-    return out_.share(std::move(name), compute());
+  /// The node, or the one like it that was made earlier. If a pass has put another computation in that one's place, it
+  /// is made again, since the other may be dearer.
+  Value make(Op op, const Values& inputs, Attributes attributes = {}) {
+    std::string key = detail::concat('n', static_cast<int>(op));
+    for (const Value input : inputs) key += detail::concat(',', input.id());
+    for (const Attribute& attribute : attributes) key += detail::concat(';', attribute.integer);
+    const Value known = out_.shared(key);
+    if (known && known.producer().op() == op && known.producer().inputs() == inputs) return known;
+    return out_.share(std::move(key), out_.add(op, inputs, std::move(attributes)));
   }
 
-  Value shape_of(detail::ValueData& value) {
-    return once(detail::concat('h', value.id), [&] { return out_.add(op::Shape, {Value(&value)}); });
+  Value squeezed(Value single) { return make(op::Squeeze, {single}); }
+
+  Value as_int64(Value value) {
+    return value.element_type() == ElementType::Int64 ? value : make(op::Cast, {value}, {{"to", ElementType::Int64}});
   }
 
-  Value axis_of(detail::ValueData& value, std::size_t axis) {
-    if (as_vector_ && out_.opset() >= 15) {
-      return out_.add(op::Shape, {Value(&value)}, {{"start", axis}, {"end", axis + 1}});
+  /// The vector in which a place is an index.
+  Value all_of(const Place& place) {
+    if (!place.is_element) return make(op::Shape, {place.value});
+    const Value elements = as_int64(place.value);
+    return elements.shape().has_rank(1) ? elements : make(op::Reshape, {elements, out_.integers({-1})});
+  }
+
+  Value axes_of(Value value, std::size_t start, std::size_t count) {
+    if (value.shape().has_rank(count)) return make(op::Shape, {value});
+    if (out_.opset() >= 15) return make(op::Shape, {value}, {{"start", start}, {"end", start + count}});
+    Ints axes(count);
+    for (std::size_t i = 0; i < count; ++i) axes[i] = static_cast<std::int64_t>(start + i);
+    return make(op::Gather, {make(op::Shape, {value}), out_.integers(axes)});
+  }
+
+  /// Nothing for a formula, and for a dimension that no input has.
+  std::optional<Place> place_of(Dim dim) {
+    const detail::Symbol* symbol = detail::as_symbol(dim);
+    if (symbol == nullptr) return std::nullopt;
+    if (const detail::DimensionState* dimension = out_.state().dimension(*symbol)) {
+      if (dimension->input == nullptr) return std::nullopt;
+      return Place{Value(dimension->input), dimension->axis, false};
     }
-    return out_.add(op::Gather, {shape_of(value), number(axis)});
-  }
-
-  Value read(const detail::Symbol& symbol) {
-    if (const detail::DimensionState* dimension = out_.state().dimension(symbol)) {
-      if (dimension->input != nullptr) return axis_of(*dimension->input, dimension->axis);
-      return number(dimension->derivation.value_or(dimension->size));
-    }
-    const detail::SymbolOrigin origin = out_.state().inference.origin(symbol);
+    const detail::SymbolOrigin origin = out_.state().inference.origin(*symbol);
     detail::ValueData* shown = origin.value == nullptr ? nullptr : out_.reachable(*origin.value);
-    if (shown == nullptr) out_.refuse("no value here has the size " + detail::quote(symbol.name));
-    if (!origin.is_element) return axis_of(*shown, origin.index);
-    Value elements(shown);
-    if (elements.element_type() != ElementType::Int64)
-      elements = out_.add(op::Cast, {elements}, {{"to", ElementType::Int64}});
-    if (elements.shape().has_rank(0) && !as_vector_) return elements;
-    if (!elements.shape().has_rank(1)) elements = out_.add(op::Reshape, {elements, out_.integers({-1})});
-    return out_.add(op::Gather, {elements, number(origin.index)});
+    if (shown == nullptr) out_.refuse("no value here has the size " + detail::quote(symbol->name));
+    return Place{Value(shown), origin.index, origin.is_element};
+  }
+
+  /// The most axes of one input with which `dims` starts, if one node for them saves another: they are all of `dims`,
+  /// or two of them are no numbers.
+  Run longest_run(std::span<const Dim> dims) const {
+    Run best;
+    std::size_t best_symbols = 0;
+    for (detail::ValueData* input : out_.state().model.main->inputs) {
+      const Shape& shape = input->type.shape;
+      if (!shape.ranked() || !input->type.is_tensor() || input->initializer) continue;  // a default may differ
+      for (std::size_t start = 0; start < shape.rank(); ++start) {
+        const std::span<const Dim> axes = shape.dims().subspan(start);
+        const auto end =
+            std::mismatch(dims.begin(), dims.end(), axes.begin(), axes.end(), detail::DimIdentical{}).first;
+        const auto symbols = static_cast<std::size_t>(
+            std::count_if(dims.begin(), end, [](Dim dim) { return !dimguard::constant(dim); }));
+        const auto length = static_cast<std::size_t>(end - dims.begin());
+        const bool is_whole = length > 1 && length == dims.size() && (shape.has_rank(length) || out_.opset() >= 15);
+        if (symbols <= best_symbols || (symbols == 1 && !is_whole)) continue;
+        best = {Value(input), start, length};
+        best_symbols = symbols;
+      }
+    }
+    return best;
+  }
+
+  Value number(Dim dim) {
+    if (const MaybeConstant known = dimguard::constant(dim)) return out_.integers({known.value()});
+    if (const auto known = numbers_.find(dim); known != numbers_.end()) return known->second;
+    const Value computed = compute_number(dim);
+    return numbers_.emplace(dim, computed).first->second;
+  }
+
+  Value read(Dim name) {
+    const std::optional<Place> place = place_of(name);
+    if (!place) {
+      const detail::DimensionState& dimension = *out_.state().dimension(*detail::as_symbol(name));
+      return number(dimension.derivation.value_or(dimension.size));
+    }
+    if (!place->is_element) return axes_of(place->value, place->index, 1);
+    const Value elements = all_of(*place);
+    return elements.shape()[0].is(1) ? elements : make(op::Gather, {elements, number(place->index)});
   }
 
   /// Both arms of a `select` are computed, so a divisor may be 0 in the one that is not taken.
@@ -82,15 +159,15 @@ class Emitter::SizeComputer {
 
   /// ONNX's Div truncates, which is the floor only if nothing is negative. Mod has the divisor's sign, as `%` does.
   Value quotient(Dim a, Dim b) {
-    const Value exact = out_.proven(a >= 0 && b >= 0) ? number(a) : out_.add(op::Sub, {number(a), remainder(a, b)});
-    return out_.add(op::Div, {exact, divisor(b)});
+    const Value exact = out_.proven(a >= 0 && b >= 0) ? number(a) : make(op::Sub, {number(a), remainder(a, b)});
+    return make(op::Div, {exact, divisor(b)});
   }
-  Value remainder(Dim a, Dim b) { return out_.add(op::Mod, {number(a), divisor(b)}); }
+  Value remainder(Dim a, Dim b) { return make(op::Mod, {number(a), divisor(b)}); }
 
   /// Min and Max take integers from opset 12.
-  Value extreme(Op op, Value a, Value b) {
-    if (out_.opset() >= 12) return out_.add(op, {a, b});
-    return out_.add(op::Where, {out_.add(op == op::Min ? op::Less : op::Greater, {a, b}), a, b});
+  Value extreme(Op op, const Values& pair) {
+    if (out_.opset() >= 12) return make(op, pair);
+    return make(op::Where, {make(op == op::Min ? op::Less : op::Greater, pair), pair[0], pair[1]});
   }
 
   Value compute_number(Dim dim) {
@@ -98,96 +175,67 @@ class Emitter::SizeComputer {
     const Dims& x = syntax.operands;
     switch (syntax.kind) {
       case Syntax::Name:
-        return read(*detail::as_symbol(dim));
+        return read(dim);
       case Syntax::Add:
-        return out_.add(op::Add, {number(x[0]), number(x[1])});
+        return make(op::Add, {number(x[0]), number(x[1])});
       case Syntax::Subtract:
-        return out_.add(op::Sub, {number(x[0]), number(x[1])});
+        return make(op::Sub, {number(x[0]), number(x[1])});
       case Syntax::Multiply:
-        return out_.add(op::Mul, {number(x[0]), number(x[1])});
+        return make(op::Mul, {number(x[0]), number(x[1])});
       case Syntax::FloorDivide:
         return quotient(x[0], x[1]);
       case Syntax::Remainder:
         return remainder(x[0], x[1]);
       case Syntax::Min:
-      case Syntax::Max: {
-        const Value first = number(x[0]);
-        return extreme(syntax.kind == Syntax::Min ? op::Min : op::Max, first, number(x[1]));
-      }
+      case Syntax::Max:
+        return extreme(syntax.kind == Syntax::Min ? op::Min : op::Max, {number(x[0]), number(x[1])});
       case Syntax::Broadcast:
-        return out_.add(op::Where, {out_.add(op::Equal, {number(x[0]), number(1)}), number(x[1]), number(x[0])});
+        return make(op::Where, {make(op::Equal, {number(x[0]), number(1)}), number(x[1]), number(x[0])});
       case Syntax::Select:
-        return out_.add(op::Where, {truth(x[0]), number(x[1]), number(x[2])});
+        return make(op::Where, {truth(x[0]), number(x[1]), number(x[2])});
       default:
-        return out_.add(op::Cast, {truth(dim)}, {{"to", ElementType::Int64}});
+        return as_int64(truth(dim));
     }
   }
 
-  Value compute_truth(Dim indicator) {
+  Value truth(Dim indicator) {
+    if (dimguard::constant(indicator)) return out_.literal(Tensor::of<bool>({1}, {!indicator.is(0)}));
     const Syntax syntax = detail::syntax_of(indicator);
     const Dims& x = syntax.operands;
     switch (syntax.kind) {
       case Syntax::Equal:
-        return out_.add(op::Equal, {number(x[0]), number(x[1])});
+        return make(op::Equal, {number(x[0]), number(x[1])});
       case Syntax::NotEqual:
-        return out_.add(op::Not, {out_.add(op::Equal, {number(x[0]), number(x[1])})});
+        return make(op::Not, {make(op::Equal, {number(x[0]), number(x[1])})});
       case Syntax::Less:
-        return out_.add(op::Less, {number(x[0]), number(x[1])});
+        return make(op::Less, {number(x[0]), number(x[1])});
       case Syntax::LessEqual:
-        if (out_.has(op::LessOrEqual)) return out_.add(op::LessOrEqual, {number(x[0]), number(x[1])});
-        return out_.add(op::Not, {out_.add(op::Greater, {number(x[0]), number(x[1])})});
+        if (out_.has(op::LessOrEqual)) return make(op::LessOrEqual, {number(x[0]), number(x[1])});
+        return make(op::Not, {make(op::Greater, {number(x[0]), number(x[1])})});
       case Syntax::And:
-        return out_.add(op::And, {truth(x[0]), truth(x[1])});
+        return make(op::And, {truth(x[0]), truth(x[1])});
       case Syntax::Or:
-        return out_.add(op::Or, {truth(x[0]), truth(x[1])});
+        return make(op::Or, {truth(x[0]), truth(x[1])});
       default:
-        return out_.add(op::Cast, {number(indicator)}, {{"to", ElementType::Bool}});
+        return make(op::Cast, {number(indicator)}, {{"to", ElementType::Bool}});
     }
-  }
-
-  /// The input whose whole shape `dims` is, among those that first have one of them.
-  detail::ValueData* input_of_shape(const Dims& dims) const {
-    for (const Dim dim : dims) {
-      const detail::Symbol* symbol = detail::as_symbol(dim);
-      const detail::DimensionState* dimension = symbol == nullptr ? nullptr : out_.state().dimension(*symbol);
-      if (dimension != nullptr && dimension->input != nullptr && identical(dimension->input->type.shape, Shape(dims))) {
-        return dimension->input;
-      }
-    }
-    return nullptr;
-  }
-
-  Value compute_list(const Dims& dims) {
-    if (detail::ValueData* input = input_of_shape(dims)) return shape_of(*input);
-    Values parts;
-    Ints numbers;
-    for (const Dim dim : dims) {
-      if (const MaybeConstant known = dimguard::constant(dim)) {
-        numbers.push_back(known.value());
-        continue;
-      }
-      if (!numbers.empty()) parts.push_back(out_.integers(std::exchange(numbers, {})));
-      parts.push_back(number(dim));
-    }
-    if (!numbers.empty() || parts.empty()) parts.push_back(out_.integers(numbers));
-    return parts.size() == 1 ? parts[0] : out_.add(op::Concat, parts, {{"axis", 0}});
   }
 
   Emitter& out_;
-  bool as_vector_;
   bool was_computing_;
+  std::unordered_map<Dim, Value, detail::DimHash, detail::DimIdentical> numbers_;
 };
 
-DIMGUARD_INLINE Value Emitter::size_value(Dim dim) { return SizeComputer(*this, false).number(simplify(dim)); }
+DIMGUARD_INLINE Value Emitter::size_value(Dim dim) { return SizeComputer(*this).scalar(simplify(dim)); }
 
 DIMGUARD_INLINE Value Emitter::cond_value(Cond cond) {
-  return SizeComputer(*this, false).truth(detail::indicator(facts().simplify(cond)));
+  return SizeComputer(*this).scalar_truth(detail::indicator(facts().simplify(cond)));
 }
 
 DIMGUARD_INLINE Value Emitter::shape_value(std::span<const Dim> dims) {
   Dims plain(dims.begin(), dims.end());
   for (Dim& dim : plain) dim = simplify(dim);
-  return SizeComputer(*this, true).list(plain);
+  return SizeComputer(*this).list(plain);
 }
 
 }  // namespace dimguard

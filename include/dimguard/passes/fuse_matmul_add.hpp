@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dimguard/pass.hpp"
+
+namespace dimguard::passes {
+
+/// Makes a Gemm of a product of matrices and its Add. Where a Gemm needs Reshapes around it, makes a MatMul of it.
+struct FuseMatMulAdd {
+  using needs = Needs<>;
+  static constexpr std::string_view name = "fuse-matmul-add";
+  static constexpr std::string_view summary = "Make a Gemm of MatMul and Add, and drop the Reshapes around one";
+  DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
+};
+
+}  // namespace dimguard::passes
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/passes/impl/fuse_matmul_add.ipp"
+#endif

@@ -1,0 +1,102 @@
+// Whether a rewrite pays: in nodes, and in the bytes of the file.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+
+#include "dimguard/ir/impl/tensor_origin.hpp"
+#include "dimguard/passes/impl/peephole.hpp"
+#include "dimguard/support/limits.hpp"
+
+namespace dimguard::detail::peephole {
+
+/// A node costs 2. Taking the shape of a computed tensor costs more: it keeps that tensor from being fused away.
+inline std::int64_t cost_of(Node node) {
+  if (node.op() == op::Constant) return 0;
+  return (node.op() == op::Shape || node.op() == op::Size) && node.input(0).producer() ? 3 : 2;
+}
+
+/// Whether the nodes that go if `old_values` are replaced cost more than those that come. Rules that fire only then
+/// can't undo each other.
+inline bool is_cheaper(const Values& old_values, const Values& new_values) {
+  std::int64_t saving = 0;
+  boost::unordered_flat_set<std::size_t> counted;
+  boost::unordered_flat_map<std::size_t, std::int64_t> readers;
+  const auto readers_of = [&](Value value) -> std::int64_t& {
+    return readers.try_emplace(value.id(), static_cast<std::int64_t>(value.use_count())).first->second;
+  };
+  for (const Value value : old_values) readers_of(value) = 0;
+
+  Values pending = new_values;
+  while (!pending.empty()) {
+    const Value value = pending.back();
+    pending.pop_back();
+    const Node node = value ? value.producer() : Node();
+    if (node && node.attached()) {
+      readers_of(value) = INT64_MAX;
+    } else if (node && counted.insert(node.id()).second) {
+      saving -= cost_of(node);
+      for (std::size_t i = 0; i < node.input_count(); ++i) pending.push_back(node.input(i));
+    }
+  }
+
+  pending = old_values;
+  while (!pending.empty() && saving <= 0) {
+    const Node node = pending.back().producer();
+    pending.pop_back();
+    if (!node) continue;
+    const Values outputs = node.outputs();
+    const bool is_read = std::any_of(outputs.begin(), outputs.end(), [&](Value v) { return v && readers_of(v) > 0; });
+    if (is_read || !is_removable(node) || !counted.insert(node.id()).second) continue;
+    saving += cost_of(node);
+    for (const Value input : node.inputs()) {
+      if (input && --readers_of(input) == 0) pending.push_back(input);
+    }
+  }
+  return saving > 0;
+}
+
+/// Whether a pass may read a weight and hold a changed copy. The large ones of an external file are left there, so
+/// that a model need not fit in memory.
+inline bool may_copy(const Tensor& tensor) {
+  constexpr std::size_t most_external_bytes = std::size_t{16} << 20U;
+  const TensorOrigin* origin = TensorAccess::origin(tensor);
+  return tensor.byte_size() <= (origin != nullptr && origin->file ? most_external_bytes : limits::folded_bytes);
+}
+
+/// How much one rewrite may add to the stored constants. That depends on the model as it is now and not on earlier
+/// rewrites, so a second run allows nothing that the first refused.
+class GrowthLimit {
+ public:
+  /// About what a few nodes take in a file.
+  static constexpr std::size_t always_allowed = 512;
+
+  explicit GrowthLimit(BasicRewriter& rw) : rw_(rw) {}
+
+  bool allows(std::size_t added, std::size_t freed) {
+    constexpr std::size_t small_model = std::size_t{32} << 10U;
+    constexpr std::size_t share_of_model = 512;
+    if (added <= freed + always_allowed) return true;
+    if (!stored_) stored_ = count_stored();
+    return added - freed <= *stored_ / share_of_model || *stored_ + (added - freed) <= small_model;
+  }
+  void record(std::size_t added, std::size_t freed) {
+    if (stored_ && added > freed) *stored_ += added - freed;
+  }
+
+ private:
+  std::size_t count_stored() const {
+    std::size_t bytes = 0;
+    const auto count = [&](Value value) {
+      bytes += value && value.tensor() != nullptr ? value.tensor()->byte_size() : 0;
+    };
+    for (const Value stored : rw_.graph().initializers()) count(stored);
+    for (const Node node : rw_.nodes(op::Constant)) count(node.output());
+    return bytes;
+  }
+
+  BasicRewriter& rw_;
+  std::optional<std::size_t> stored_;
+};
+
+}  // namespace dimguard::detail::peephole

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "dimguard/eval/evaluator.hpp"
+#include "dimguard/passes/fold_constants.hpp"
+#include "dimguard/passes/impl/cost.hpp"
+
+namespace dimguard::detail::peephole {
+
+inline bool reads_only_constants(Node node) {
+  for (std::size_t i = 0; i < node.input_count(); ++i) {
+    if (node.input(i) && node.input(i).tensor() == nullptr) return false;
+  }
+  return node.input_count() > 0;
+}
+
+/// Whether the node unpacks a weight that was stored in fewer bits on purpose. Runtimes look for DequantizeLinear, so
+/// it stays at any size.
+inline bool undoes_compression(Node node) {
+  constexpr std::size_t most_plain_elements = 16;
+  if (node.op() == op::DequantizeLinear) return true;
+  if (node.op() != op::Cast && node.op() != op::CastLike) return false;
+  const Tensor& stored = *node.input(0).tensor();
+  const std::size_t bits = bit_width(stored.type());
+  return stored.count() > most_plain_elements && stored.type() != ElementType::Bool && bits <= 16 &&
+         bit_width(node.output().element_type()) > bits;
+}
+
+/// The bytes of the constants that go with the node. Readers that will all be folded share the credit.
+inline std::size_t freed_bytes(Node node) {
+  constexpr std::size_t most_sharers = 64;
+  std::size_t bytes = 0;
+  for (const Value input : node.inputs()) {
+    if (!input || input.is_output() || input.use_count() > most_sharers) continue;
+    const std::vector<Node> readers = input.users();
+    if (std::all_of(readers.begin(), readers.end(), reads_only_constants))
+      bytes += input.tensor()->byte_size() / readers.size();
+  }
+  return bytes;
+}
+
+/// The bytes of the results, as far as their shapes tell; past the limit, just more than that.
+inline std::size_t expected_bytes(Node node) {
+  double bytes = 0;
+  for (const Value output : node.outputs()) {
+    if (!output || output.use_count() == 0 || !output.shape().ranked()) continue;
+    double bits = static_cast<double>(bit_width(output.element_type()));
+    for (const Dim size : output.shape()) bits *= constant(size) ? static_cast<double>(constant(size).value()) : 0;
+    bytes += bits / 8;
+  }
+  return bytes <= limits::folded_bytes ? static_cast<std::size_t>(bytes) : limits::folded_bytes + 1;
+}
+
+inline std::size_t stored_bytes(const Tensor& tensor) {
+  if (tensor.type() != ElementType::String) return tensor.byte_size();
+  std::size_t bytes = 0;
+  for (const std::string& text : tensor.data<std::string>()) bytes += text.size() + 2;
+  return bytes;
+}
+
+/// The node's results; none if its kernel fails, which is then left to happen at run time.
+inline Data evaluated(Node node) {
+  Data inputs;
+  for (const Value input : node.inputs()) inputs.push_back(input ? Datum(*input.tensor()) : Datum());
+  try {
+    return run_node(node, inputs, {.memory_cap = limits::folded_bytes});
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
+  if (node.op() == op::Other || !reads_only_constants(node) || !node.subgraphs().empty()) return false;
+  if (undoes_compression(node) || !is_deterministic(node) || !has_kernel(node)) return false;
+  const Values inputs = node.inputs();
+  const Values outputs = node.outputs();
+  if (std::any_of(inputs.begin(), inputs.end(), [](Value v) { return v && !may_copy(*v.tensor()); })) return false;
+  if (std::any_of(outputs.begin(), outputs.end(), [](Value v) { return v && !v.type().is_tensor(); })) return false;
+  const std::size_t freed = freed_bytes(node);
+  const std::size_t expected = expected_bytes(node);
+  if (expected > limits::folded_bytes || !growth.allows(expected, freed)) return false;
+
+  const Data results = evaluated(node);
+  Values old_values;
+  Values new_values;
+  std::size_t added = 0;
+  for (std::size_t i = 0; i < std::min(results.size(), outputs.size()); ++i) {
+    if (!outputs[i] || outputs[i].use_count() == 0) continue;
+    if (!results[i].is_tensor()) return false;
+    added += stored_bytes(results[i].tensor());
+    old_values.push_back(outputs[i]);
+    new_values.push_back(rw.literal(results[i].tensor()));
+  }
+  if (!growth.allows(added, freed) || !rw.try_replace(old_values, new_values, "constant-inputs")) return false;
+  growth.record(added, freed);
+  return true;
+}
+
+}  // namespace dimguard::detail::peephole
+
+namespace dimguard::passes {
+
+DIMGUARD_INLINE void FoldConstants::operator()(Rewriter<needs>& rw) const {
+  detail::peephole::GrowthLimit growth(rw);
+  detail::peephole::run_rules(rw, rw.nodes(), [&](BasicRewriter& rewriter, Node node) {
+    return detail::peephole::fold_node(rewriter, node, growth);
+  });
+}
+
+}  // namespace dimguard::passes
