@@ -90,6 +90,8 @@ TEST_CASE("Loop") {
   CHECK(exact_type(make(counted_loop("next = Relu(more)  item = Identity(w)"), runs), "y") == "float[M, K]");
   // A body that can't run is never entered.
   CHECK(y(counted_loop("next = Det(clock)  item = Identity(w)")) == "float[N, K]");
+  const auto entered = [&] { make(counted_loop("next = Det(clock)  item = Identity(w)"), runs); };
+  CHECK(contains(message_of<dg::ModelError>(entered), "Loop -> 'y': in its body, Det"));
 }
 
 TEST_CASE("a size that changes from trip to trip is neither assumed nor named") {

@@ -26,7 +26,9 @@ from random_graphs import isolated
 
 BATCH = 25
 HEADER = '<ir_version: 10, opset_import: ["": 18, "local": 1]>'
-FUNCTION = '<domain: "local", opset_import: ["": 18]> Join <along>(a, b) => (y) { y = Concat<axis: int = @along>(a, b) }'
+FUNCTION = (
+    '<domain: "local", opset_import: ["": 18]> Join <along>(a, b) => (y) { y = Concat<axis: int = @along>(a, b) }'
+)
 
 
 class Writer:
@@ -100,7 +102,11 @@ class Writer:
         if self.rng.random() < 0.7:
             trips = self.add(f"Min({self.add(f'Sub({self.size()}, {self.number(1)})')}, {self.number(3)})")
         entered = self.condition() if self.rng.random() < 0.3 else '""'
-        exits = [lambda: body.add(f"Identity({flag})"), body.condition, lambda: body.add(f"Less({counter}, {body.number(1)})")]
+        exits = [
+            lambda: body.add(f"Identity({flag})"),
+            body.condition,
+            lambda: body.add(f"Less({counter}, {body.number(1)})"),
+        ]
         return f"{trips}, {entered}", self.rng.choices(exits, [6, 1, 1])[0]()
 
     def loop(self) -> str:
@@ -124,13 +130,17 @@ class Writer:
         graph = body.graph(f"float[?, ?] {state}, float[?] {item}", [body.result(), body.add(f"Neg({item})")])
         final, stack = self.name(), self.name()
         axes = f"scan_input_axes = [{axis}], scan_output_axes = [{self.rng.randrange(-2, 2)}]"
-        self.lines.append(f"{final}, {stack} = Scan({self.pick()}, {self.pick()})<num_scan_inputs = 1, {axes}, body = {graph}>")
+        self.lines.append(
+            f"{final}, {stack} = Scan({self.pick()}, {self.pick()})<num_scan_inputs = 1, {axes}, body = {graph}>"
+        )
         self.observed += [final, stack]
         return self.rng.choice([final, stack])
 
     def sequence(self) -> str:
         if self.rng.random() < 0.5:
-            items = self.add(f"SplitToSequence<axis = {self.rng.randrange(2)}>({self.pick()}, {self.number(self.rng.randint(1, 2))})")
+            items = self.add(
+                f"SplitToSequence<axis = {self.rng.randrange(2)}>({self.pick()}, {self.number(self.rng.randint(1, 2))})"
+            )
         else:
             items = self.add(f"SequenceConstruct({', '.join(self.pick() for _ in range(self.rng.randint(1, 3)))})")
         for edit in self.rng.sample(["insert", "erase", "map", "append"], self.rng.randint(0, 2)):
@@ -141,7 +151,9 @@ class Writer:
                 items = self.add(f"SequenceErase({items}, {place})")
             elif edit == "map":
                 body = self.inner(item := self.name())
-                items = self.add(f"SequenceMap({items})<body = {body.graph(f'float[?, ?] {item}', ['float[?, ?] ' + body.result()])}>")
+                items = self.add(
+                    f"SequenceMap({items})<body = {body.graph(f'float[?, ?] {item}', ['float[?, ?] ' + body.result()])}>"
+                )
             else:
                 counter, flag, carried = (self.name() for _ in range(3))
                 body = self.inner()
@@ -169,7 +181,7 @@ def shapes_in_runtime(model: onnx.ModelProto, sizes: list[dict[str, int]]) -> li
     options.log_severity_level = 4
     try:
         session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    except Exception:  # noqa: BLE001 (its errors have no common base)
+    except Exception:  # noqa: BLE001  (its errors have no common base)
         return [None] * len(sizes)
     runs: list[Observed | None] = []
     for given in sizes:
@@ -179,7 +191,12 @@ def shapes_in_runtime(model: onnx.ModelProto, sizes: list[dict[str, int]]) -> li
         except Exception:  # noqa: BLE001
             runs.append(None)
             continue
-        runs.append({y.name: (helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for y, a in zip(model.graph.output, arrays)})
+        runs.append(
+            {
+                y.name: (helper.np_dtype_to_tensor_dtype(a.dtype), a.shape)
+                for y, a in zip(model.graph.output, arrays, strict=True)
+            }
+        )
     return runs
 
 
@@ -191,9 +208,13 @@ def observe(seed: int) -> Sample:
     for _ in range(rng.randint(1, 3)):
         writer.step()
     signature = ", ".join(f"float[{shape}] {name}" for name, shape in inputs.items())
-    sample = Sample(seed, onnx.parser.parse_model(HEADER + writer.graph(signature, sorted(set(writer.observed))) + FUNCTION))
-    sizes = [dict(zip((a, b, c), each)) for each in itertools.product((1, 2, 3), repeat=3)]
-    sample.runs = [(given, seen) for given, seen in zip(sizes, shapes_in_runtime(sample.model, sizes)) if seen]
+    sample = Sample(
+        seed, onnx.parser.parse_model(HEADER + writer.graph(signature, sorted(set(writer.observed))) + FUNCTION)
+    )
+    sizes = [dict(zip((a, b, c), each, strict=True)) for each in itertools.product((1, 2, 3), repeat=3)]
+    sample.runs = [
+        (given, seen) for given, seen in zip(sizes, shapes_in_runtime(sample.model, sizes), strict=True) if seen
+    ]
     return sample
 
 
@@ -207,7 +228,10 @@ def survives_annotation(sample: Sample, build: Path) -> bool:
     def filled(seen: Observed) -> Observed:  # ONNX Runtime sizes an empty stack by the body's declarations
         return {name: each for name, each in seen.items() if 0 not in each[1]}
 
-    return all(after is not None and filled(after) == filled(before) for after, (_, before) in zip(runs, sample.runs))
+    return all(
+        after is not None and filled(after) == filled(before)
+        for after, (_, before) in zip(runs, sample.runs, strict=True)
+    )
 
 
 def main() -> int:
@@ -221,7 +245,9 @@ def main() -> int:
     total: collections.Counter[str] = collections.Counter(wrong=0, refused=0, broken=0)
     end = arguments.seed + arguments.graphs
     for first in range(arguments.seed, end, BATCH):
-        samples = [sample for sample in isolated(observe, range(first, min(first + BATCH, end))).values() if sample.runs]
+        samples = [
+            sample for sample in isolated(observe, range(first, min(first + BATCH, end))).values() if sample.runs
+        ]
         if samples:
             check(samples, arguments, total)
         for sample in samples:

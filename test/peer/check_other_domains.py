@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
@@ -36,10 +36,12 @@ class Input:
         return [int(axis) if axis.isdigit() else axis for axis in self.axes.split()]
 
     def array(self, sizes: Mapping[str, int]) -> np.ndarray:
-        return np.full([sizes[axis] if isinstance(axis, str) else axis for axis in self.shape()], self.fill(sizes), self.dtype)
+        return np.full(
+            [sizes[axis] if isinstance(axis, str) else axis for axis in self.shape()], self.fill(sizes), self.dtype
+        )
 
 
-Operand = Input | np.ndarray | str | None  # a string names a value that `TOTAL_LENGTH` computes
+Operand: TypeAlias = Input | np.ndarray | str | None  # a string names a value that `TOTAL_LENGTH` computes
 
 # How exporters compute GroupQueryAttention's total length: from the shapes of the query and the cache.
 TOTAL_LENGTH = """<ir_version: 10, opset_import: ["": 18]> total (float[1] in0, float[1] in3) => (int32 total) {
@@ -54,23 +56,35 @@ def ones(*shape: int, dtype: type = np.float32) -> np.ndarray:
 def case(domain: str, name: str, *operands: Operand, outputs: str = "y", **attributes: Any) -> Sample:
     """`outputs` lists their names, with `_` for an omitted one."""
     names = [each if isinstance(each, str) else "" if each is None else f"in{i}" for i, each in enumerate(operands)]
-    inputs = {name: each for name, each in zip(names, operands) if isinstance(each, Input)}
+    inputs = {name: each for name, each in zip(names, operands, strict=True) if isinstance(each, Input)}
     results = [name.strip("_") for name in outputs.split()]
     nodes = list(onnx.parser.parse_model(TOTAL_LENGTH).graph.node) if "total" in names else []
     graph = helper.make_graph(
         [*nodes, helper.make_node(name, names, results, domain=domain, **attributes)],
         name,
-        [helper.make_tensor_value_info(k, helper.np_dtype_to_tensor_dtype(np.dtype(v.dtype)), v.shape()) for k, v in inputs.items()],
+        [
+            helper.make_tensor_value_info(k, helper.np_dtype_to_tensor_dtype(np.dtype(v.dtype)), v.shape())
+            for k, v in inputs.items()
+        ],
         [onnx.ValueInfoProto(name=result) for result in results if result],
-        [numpy_helper.from_array(each, name) for name, each in zip(names, operands) if isinstance(each, np.ndarray)],
+        [
+            numpy_helper.from_array(each, name)
+            for name, each in zip(names, operands, strict=True)
+            if isinstance(each, np.ndarray)
+        ],
     )
     versions = {"": 16, MICROSOFT: 1, ML: 3}
-    model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid(*each) for each in versions.items()])
+    model = helper.make_model(
+        graph, ir_version=10, opset_imports=[helper.make_opsetid(*each) for each in versions.items()]
+    )
     session = onnxruntime.InferenceSession(model.SerializeToString())
     sample = Sample(0, model)
     for sizes in SIZES:
         arrays = session.run(None, {name: each.array(sizes) for name, each in inputs.items()})
-        seen = {out.name: (helper.np_dtype_to_tensor_dtype(a.dtype), a.shape) for out, a in zip(graph.output, arrays)}
+        seen = {
+            out.name: (helper.np_dtype_to_tensor_dtype(a.dtype), a.shape)
+            for out, a in zip(graph.output, arrays, strict=True)
+        }
         sample.runs.append((sizes, seen))
     return sample
 
@@ -79,7 +93,9 @@ def attention_cases() -> Iterator[Sample]:
     x, cache = Input("B S 16"), Input("B 2 P 8")
     yield case(MICROSOFT, "Attention", x, ones(16, 48), ones(48), num_heads=2, outputs="y present")
     yield case(MICROSOFT, "Attention", x, ones(16, 28), ones(28), num_heads=2, qkv_hidden_sizes=[8, 8, 12])
-    yield case(MICROSOFT, "Attention", x, ones(16, 48), ones(48), None, Input("2 B 2 P 8"), num_heads=2, outputs="y present")
+    yield case(
+        MICROSOFT, "Attention", x, ones(16, 48), ones(48), None, Input("2 B 2 P 8"), num_heads=2, outputs="y present"
+    )
     packed = (Input("B S 16", np.uint8), ones(16, 48, dtype=np.int8), ones(48), ones(), ones())
     yield case(MICROSOFT, "QAttention", *packed, None, None, None, Input("2 B 2 P 8"), num_heads=2, outputs="y present")
 
@@ -110,13 +126,19 @@ def fused_cases() -> Iterator[Sample]:
     yield case("", "SimplifiedLayerNormalization", x, features, outputs="y scale")
     yield case("", "LayerNormalization", x, features, features, outputs="y mean scale")
     ids, table = Input("B S", np.int32), ones(10, 8)
-    yield case(MICROSOFT, "EmbedLayerNormalization", ids, ids, table, table, table, features, features, ids, outputs="y n sum")
+    yield case(
+        MICROSOFT, "EmbedLayerNormalization", ids, ids, table, table, table, features, features, ids, outputs="y n sum"
+    )
     yield case(MICROSOFT, "FusedMatMul", Input("B L S"), Input("B 3 L"), transA=1, transB=1)
     yield case(MICROSOFT, "FusedMatMul", Input("S B 2 L"), Input("L B 2 3"), transBatchA=1, transBatchB=1)
-    yield case(MICROSOFT, "FusedMatMul", Input("L B S"), Input("3 B L"), transBatchA=1, transA=1, transBatchB=1, transB=1)
+    yield case(
+        MICROSOFT, "FusedMatMul", Input("L B S"), Input("3 B L"), transBatchA=1, transA=1, transBatchB=1, transB=1
+    )
     yield case(MICROSOFT, "FusedMatMul", Input("L"), Input("B L S"), transA=1)
     yield case(MICROSOFT, "FusedGemm", Input("S 8"), ones(3, 8), ones(3), transB=1, activation="Relu")
-    yield case(MICROSOFT, "FusedConv", Input("B 2 S L"), ones(4, 2, 3, 3), pads=[1] * 4, strides=[2, 1], activation="Relu")
+    yield case(
+        MICROSOFT, "FusedConv", Input("B 2 S L"), ones(4, 2, 3, 3), pads=[1] * 4, strides=[2, 1], activation="Relu"
+    )
     yield case(MICROSOFT, "CDist", Input("S 3"), Input("L 3"))
 
 
@@ -149,11 +171,23 @@ def quantized_cases() -> Iterator[Sample]:
     yield case(MICROSOFT, "MatMulIntegerToFloat", Input("B S 8", np.uint8), matrix, ones(), ones())
     nibbles = ones(5, 2, 8, dtype=np.uint8)
     yield case(MICROSOFT, "MatMulNBits", Input("B S 32"), nibbles, ones(10), K=32, N=5, bits=4, block_size=16)
-    yield case(MICROSOFT, "MatMulBnb4", Input("B S 32"), nibbles.ravel(), ones(10), K=32, N=5, block_size=16, quant_type=1)
+    yield case(
+        MICROSOFT, "MatMulBnb4", Input("B S 32"), nibbles.ravel(), ones(10), K=32, N=5, block_size=16, quant_type=1
+    )
     table = ones(6, 16, dtype=np.uint8)
     yield case(MICROSOFT, "GatherBlockQuantized", table, Input("B S", np.int64), ones(6, 2), block_size=16)
     gates, parameters = ones(1, 4, 16, dtype=np.uint8), (ones(1), ones(1, dtype=np.uint8)) * 2
-    yield case(MICROSOFT, "DynamicQuantizeLSTM", Input("S B 4"), gates, gates, *[None] * 5, *parameters, hidden_size=4, outputs="y h c")
+    yield case(
+        MICROSOFT,
+        "DynamicQuantizeLSTM",
+        Input("S B 4"),
+        gates,
+        gates,
+        *[None] * 5,
+        *parameters,
+        hidden_size=4,
+        outputs="y h c",
+    )
 
 
 def ml_cases() -> Iterator[Sample]:
@@ -180,7 +214,11 @@ def ml_cases() -> Iterator[Sample]:
     def stump(leaf: str) -> dict[str, Any]:
         zeros = [f"nodes_{part}ids" for part in ("tree", "node", "feature", "truenode", "falsenode")]
         zeros += [f"{leaf}_{part}ids" for part in ("tree", "node", "")]
-        return {name: [0] for name in zeros} | {"nodes_modes": ["LEAF"], "nodes_values": [0.0], f"{leaf}_weights": [1.0]}
+        return {name: [0] for name in zeros} | {
+            "nodes_modes": ["LEAF"],
+            "nodes_values": [0.0],
+            f"{leaf}_weights": [1.0],
+        }
 
     yield case(ML, "TreeEnsembleRegressor", x, n_targets=2, **stump("target"))
     yield case(ML, "TreeEnsembleClassifier", x, classlabels_int64s=[0, 1], outputs="y z", **stump("class"))

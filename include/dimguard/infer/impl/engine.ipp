@@ -260,7 +260,8 @@ DIMGUARD_INLINE void Engine::mark_varying(const GraphData& body, std::uint32_t f
 
 DIMGUARD_INLINE bool Engine::afford(const GraphData& graph) {
   if (expanded_ > limits::expanded_nodes) return false;
-  ++expanded_;
+  constexpr std::size_t overhead = 16;  // a new scope costs about as much as so many nodes
+  expanded_ += overhead;
   for_each_node(graph, [&](const NodeData&) { ++expanded_; });
   return expanded_ <= limits::expanded_nodes;
 }

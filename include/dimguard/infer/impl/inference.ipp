@@ -28,13 +28,13 @@ struct Inference::State {
 /// that data decides, nor for what it merely passes on: that improves when its source does.
 inline bool may_close_later(const NodeData& node, const SymbolTable& symbols, std::uint32_t first_symbol) {
   if (node.has_subgraphs) return true;
-  for (std::uint32_t i = first_symbol; i < symbols.symbol_count(); ++i) {
-    if (symbols.symbol(i).kind == SymbolKind::Unknown) return true;
-  }
   const auto lacks_rank = [](const ValueData* value) { return value != nullptr && value->type.shape.identity() != 0; };
-  bool has_lost_rank = false;
-  for (const ValueData* output : node.outputs) has_lost_rank |= lacks_rank(output);
-  if (!has_lost_rank) return false;
+  bool has_lost = false;
+  for (const ValueData* output : node.outputs) has_lost |= lacks_rank(output);
+  for (std::uint32_t i = first_symbol; i < symbols.symbol_count(); ++i) {
+    has_lost |= symbols.symbol(i).kind == SymbolKind::Unknown;
+  }
+  if (!has_lost) return false;
   for (const Operand& operand : node.inputs) {
     if (lacks_rank(operand.value)) return false;
   }

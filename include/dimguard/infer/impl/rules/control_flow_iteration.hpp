@@ -19,8 +19,10 @@ class Iteration {
   /// Symbols made from now on are local to the body.
   DIMGUARD_INLINE Iteration(ShapeContext& context, GraphData& body);
 
-  /// `inputs` are those of the first iteration, and `running` holds in each. False if no iteration can run.
-  DIMGUARD_INLINE bool run(std::vector<Inferred> inputs, std::span<const Carried> carried, Cond running);
+  /// `inputs` are those of the first iteration, of which there is one where `entered` holds; `within` holds in each.
+  /// False if none can run, and fails if one has to.
+  DIMGUARD_INLINE bool run(std::vector<Inferred> inputs, std::span<const Carried> carried, Cond entered,
+                           Cond within = Cond(true));
 
   /// A carried value after `trips` iterations.
   DIMGUARD_INLINE Inferred final_value(Carried carried, Dim trips);

@@ -24,7 +24,8 @@ DIMGUARD_INLINE Iteration::Iteration(ShapeContext& context, GraphData& body)
 
 DIMGUARD_INLINE bool Iteration::is_local(Dim size) const { return has_symbol_since(size, first_local_); }
 
-DIMGUARD_INLINE bool Iteration::run(std::vector<Inferred> inputs, std::span<const Carried> carried, Cond running) {
+DIMGUARD_INLINE bool Iteration::run(std::vector<Inferred> inputs, std::span<const Carried> carried, Cond entered,
+                                    Cond within) {
   // Each pass gives up something, but a shift register gives up only one value in each.
   constexpr int most_passes = 12;
   RuleFrame& frame = frame_of(context_);
@@ -34,16 +35,17 @@ DIMGUARD_INLINE bool Iteration::run(std::vector<Inferred> inputs, std::span<cons
   initial_ = inputs;
   supposed_ = std::move(inputs);
 
+  std::optional<std::string> failure;
   for (int pass = 1;; ++pass) {
     const bool is_last = pass == most_passes || !engine.afford(body_);
     if (is_last) {
       for (const Carried value : carried) supposed_[value.input] = kind_and_element(supposed_[value.input].type);
     }
     if (unproven != nullptr) unproven->resize(unproven_before, Cond(true));
-    const bool is_entered = engine.open_scope(frame, body_).assume(running);
-    const bool fails = engine.infer_subgraph(frame, body_, supposed_).has_value();
+    const bool is_entered = engine.open_scope(frame, body_).assume(entered && within);
+    failure = engine.infer_subgraph(frame, body_, supposed_);
     // What was supposed is true of the first iteration, so if that can't run, none does.
-    runs_ = is_entered && !fails;
+    runs_ = is_entered && !failure;
     if (pass == 1) {
       for (std::size_t i = 0; i < body_.result->inputs.size(); ++i) {
         first_outputs_.push_back(graph_output(body_, i).type.shape);
@@ -55,6 +57,7 @@ DIMGUARD_INLINE bool Iteration::run(std::vector<Inferred> inputs, std::span<cons
     if (!has_widened) break;
   }
   engine.mark_varying(body_, first_local_);
+  if (failure && context_.proven(entered)) context_.fail("in its body, ", *failure);
   return runs_;
 }
 
@@ -63,9 +66,9 @@ DIMGUARD_INLINE bool Iteration::widen(Inferred& supposed, const Inferred& next) 
   if (supposed.elements) {
     const auto is_kept = [&](Dim a, Dim b) { return body_.facts->proven(a == b); };
     const Dims& values = supposed.elements->values;
-    has_widened = !next.elements || next.elements->denominator != supposed.elements->denominator ||
-                  !std::equal(values.begin(), values.end(), next.elements->values.begin(), next.elements->values.end(),
-                              is_kept);
+    has_widened =
+        !next.elements || next.elements->denominator != supposed.elements->denominator ||
+        !std::equal(values.begin(), values.end(), next.elements->values.begin(), next.elements->values.end(), is_kept);
   }
   Type& type = supposed.type;
   if (next.type.optional && !type.optional) type.optional = has_widened = true;
@@ -75,7 +78,8 @@ DIMGUARD_INLINE bool Iteration::widen(Inferred& supposed, const Inferred& next) 
     Dims dims = type.shape.to_dims();
     for (std::size_t axis = 0; axis < dims.size(); ++axis) has_widened |= widen_size(dims[axis], next.type.shape[axis]);
     type.shape = dims;
-  } else if (type.shape.ranked() || (type.shape.identity() != 0 && type.shape.identity() != next.type.shape.identity())) {
+  } else if (type.shape.ranked() ||
+             (type.shape.identity() != 0 && type.shape.identity() != next.type.shape.identity())) {
     type.shape = {};
     has_widened = true;
   }
@@ -160,7 +164,8 @@ DIMGUARD_INLINE Inferred Iteration::final_value(Carried carried, Dim trips) {
   if (type.kind == Type::Kind::Sequence) {
     SequenceItems items = items_of(type);
     const std::optional<Dim>& first_length = items_of(first.type).length;
-    if (items.length && first_length) items.length = final_size(*first_length, *items.length, items_of(next).length, trips);
+    if (items.length && first_length)
+      items.length = final_size(*first_length, *items.length, items_of(next).length, trips);
     type.items = std::make_shared<SequenceItems>(std::move(items));
   } else if (type.shape.ranked()) {
     Dims dims = type.shape.to_dims();

@@ -102,7 +102,7 @@ DIMGUARD_INLINE void infer_loop(ShapeContext& context) {
     inputs.push_back(inferred_input(context, i + 2));
     carried.push_back({i + 2, i + 1});
   }
-  const bool runs = iteration.run(std::move(inputs), carried, entered && (limit ? counter < *limit : Cond(true)));
+  const bool runs = iteration.run(std::move(inputs), carried, entered, limit ? counter < *limit : Cond(true));
   const Dim trips = runs ? context.simplify(trip_count(context, body, limit, entered)) : Dim(0);
 
   for (std::size_t i = 0; i < states; ++i) set_inferred(context, i, iteration.final_value(carried[i + 1], trips));

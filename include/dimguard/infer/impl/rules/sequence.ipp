@@ -175,14 +175,14 @@ inline SequenceItems split_items(ShapeContext& context, Dims dims, std::size_t a
     return repeated(total, dims);
   }
 
-  SequenceItems uneven{.common = sizes_of_item(dims)};
-  (*uneven.common)[axis].reset();
+  const auto uneven = [&](std::optional<Dim> count) {
+    CommonSizes common(dims.begin(), dims.end());
+    common[axis].reset();
+    return SequenceItems{.length = count, .common = std::move(common)};
+  };
   const Shape& split = context.shape(1);
   const Dims* sizes = context.elements_or_symbols(1);
-  if (sizes == nullptr) {
-    if (split.has_rank(1)) uneven.length = split[0];
-    return uneven;
-  }
+  if (sizes == nullptr) return split.has_rank(1) ? uneven(split[0]) : uneven(std::nullopt);
   if (split.rank() > 1) context.fail("the sizes of the parts must be a scalar or a list");
   if (split.rank() == 1) {
     std::vector<Shape> each;
@@ -202,10 +202,7 @@ inline SequenceItems split_items(ShapeContext& context, Dims dims, std::size_t a
   dims[axis] = chunk;
   SequenceItems even = repeated(count, dims);
   if (count.is(0) || context.proven(total % chunk == 0)) return even;
-  if (!even.each) {
-    uneven.length = count;
-    return uneven;
-  }
+  if (!even.each) return uneven(count);
   dims[axis] = total - (count - 1) * chunk;
   even.each->back() = dims;
   return listed(context, std::move(*even.each));
@@ -229,7 +226,8 @@ inline void concat_from_sequence(ShapeContext& context) {
   if (!items.common) return;
   const bool stacks = context.node().int_attribute("new_axis", 0) != 0;
   const CommonSizes& common = *items.common;
-  const std::size_t axis = rules::checked_axis(context, context.node().int_attribute("axis"), common.size() + (stacks ? 1 : 0));
+  const std::size_t axis =
+      rules::checked_axis(context, context.node().int_attribute("axis"), common.size() + (stacks ? 1 : 0));
   const auto source = split_source(context);
   if (!stacks && source && source->second == axis) return context.set_output(0, element, source->first);
 
