@@ -3,6 +3,7 @@
 
 #include "dimguard/pass.hpp"
 #include "dimguard/passes/all.hpp"
+#include "dimguard/pattern.hpp"
 #include "dimguard/program/load.hpp"
 #include "dimguard/program/run.hpp"
 #include "dimguard/program/save.hpp"

@@ -56,7 +56,7 @@ class PassRunner {
       pass.run_parts(*this);
     } else if constexpr (std::is_invocable_v<const Pass&, Rewriter<NeedsOf<Pass>>&>) {  // else `PassCheck` has spoken
       run_one(pass_name(pass), &pass, [](const void* erased, PassContext& context) {
-        Rewriter<NeedsOf<Pass>> rewriter(context);
+        auto rewriter = RewriterAccess::make<NeedsOf<Pass>>(context);
         (*static_cast<const Pass*>(erased))(rewriter);
       });
     }

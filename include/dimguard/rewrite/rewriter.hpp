@@ -10,13 +10,14 @@
 namespace dimguard {
 
 namespace detail {
-class PassRunner;
+struct RewriterAccess;
 
 /// What a rewriter knows of the pass that it serves.
 struct PassContext {
   const AnyProgram& program;
   const PipelineOptions& options;
   PassReport& report;
+  Node current{};  ///< the node that the pass is looking at: it is blamed for a guard or a refusal
 };
 }  // namespace detail
 
@@ -51,7 +52,7 @@ class NodeRange {
   friend class BasicRewriter;
   explicit NodeRange(Node& current) : current_(&current) {}
   std::vector<Node> nodes_;
-  Node* current_;  // tells the rewriter which node to blame for a guard or a refusal
+  Node* current_;
 };
 
 /// What every pass may do. Code that needs no right can take this instead of being a template.
@@ -106,6 +107,10 @@ class BasicRewriter : public Emitter {
 
   /// Adds a finding, in this pass's name.
   DIMGUARD_INLINE void report(Level level, std::string rule, std::string message, Node node = {});
+  /// Whether the user asked why `rule` does not fire.
+  bool explains(std::string_view rule) const { return !rule.empty() && rule == context_.options.explain; }
+  /// Says why `rule` does not fire at a near match, if `explains(rule)`. Refused replacements say so by themselves.
+  DIMGUARD_INLINE void decline(std::string_view rule, Node node, std::string_view reason);
   /// Whether this pass has changed the program so far.
   bool changed() const { return state().edits != edits_at_start_; }
 
@@ -134,7 +139,6 @@ class BasicRewriter : public Emitter {
 
   detail::PassContext& context_;
   std::size_t edits_at_start_;
-  Node current_;
   std::string refusal_;
 };
 
@@ -166,8 +170,16 @@ class Rewriter final : public BasicRewriter {
   }
 
  private:
-  friend class detail::PassRunner;
+  friend struct detail::RewriterAccess;
   explicit Rewriter(detail::PassContext& context) : BasicRewriter(context) {}
+};
+
+struct detail::RewriterAccess {
+  /// The caller has checked that the program's policy grants `N`.
+  template <class N>
+  static Rewriter<N> make(PassContext& context) {
+    return Rewriter<N>(context);
+  }
 };
 
 }  // namespace dimguard

@@ -8,6 +8,11 @@
 
 namespace dimguard::detail {
 
+/// A check teaches its own condition, so it always looks redundant. It keeps its inputs and its readers.
+inline bool is_run_time_check(const NodeData* node) {
+  return node != nullptr && node->op == op::Gather && node->name.starts_with("dimguard_check");
+}
+
 class Replacement {
  public:
   explicit Replacement(ProgramState& state)
@@ -26,6 +31,7 @@ class Replacement {
       if (refusal_.empty() && !same_by_construction)
         refusal_ = interchange_refusal(state_, *pair.old_value, *pair.new_value);
     }
+    if (refusal_.empty() && !same_by_construction) check_randomness();
     if (refusal_.empty()) collect_late_nodes();
     return refusal_;
   }
@@ -89,8 +95,9 @@ class Replacement {
       return;
     }
     graph_ = old_value.graph;
-    if (&old_value == &new_value) return;
+    if (&old_value == &new_value || is_run_time_check(old_value.producer)) return;
     Pair pair{&old_value, &new_value, old_value.uses};
+    std::erase_if(pair.uses, [](const Use& use) { return is_run_time_check(use.node); });
     const auto is_own_output = [&](const Use& use) { return use.node == graph_->result; };
     if (old_value.output_uses > 0 && std::any_of(pair.uses.begin(), pair.uses.end(), is_own_output)) {
       const NodeData* producer = old_value.producer;
@@ -156,6 +163,19 @@ class Replacement {
         input = &current_value(*input);
         visit(*input);
       }
+    }
+  }
+
+  /// A random result can give way only to a new draw, or to a function of itself.
+  void check_randomness() {
+    const auto is_random = [](NodeData* node) {
+      return node != nullptr && node->op != op::Other && !node->has_subgraphs && !is_deterministic(Node(node));
+    };
+    for (const Pair& pair : pairs_) {
+      if (!is_random(pair.old_value->producer) || std::any_of(new_nodes_.begin(), new_nodes_.end(), is_random))
+        continue;
+      if (std::find(leaves_.begin(), leaves_.end(), pair.old_value) != leaves_.end()) continue;
+      refusal_ = concat(quote(pair.old_value->name), " is a random draw, and the replacement makes no new one");
     }
   }
 

@@ -40,7 +40,7 @@ DIMGUARD_INLINE BasicRewriter::BasicRewriter(detail::PassContext& context)
     : Emitter(detail::state_of(context.program)), context_(context), edits_at_start_(state().edits) {}
 
 DIMGUARD_INLINE NodeRange BasicRewriter::nodes() {
-  NodeRange range(current_);
+  NodeRange range(context_.current);
   range.nodes_.reserve(state().model.main->node_count);
   detail::for_each_node(*state().model.main, [&](detail::NodeData& node) { range.nodes_.emplace_back(&node); });
   return range;
@@ -49,7 +49,7 @@ DIMGUARD_INLINE NodeRange BasicRewriter::nodes() {
 DIMGUARD_INLINE NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
   bool wanted[detail::op_count] = {};
   for (const Op op : ops) wanted[op] = true;
-  NodeRange range(current_);
+  NodeRange range(context_.current);
   detail::for_each_node(*state().model.main, [&](detail::NodeData& node) {
     if (wanted[node.op]) range.nodes_.emplace_back(&node);
   });
@@ -61,18 +61,28 @@ DIMGUARD_INLINE bool BasicRewriter::proven(Cond cond, Node node) const {
 }
 
 DIMGUARD_INLINE Guard BasicRewriter::asker() const {
-  if (!current_) return {.pass = context_.report.pass};
-  return {.pass = context_.report.pass, .node = current_.label(), .source = current_.source()};
+  if (!context_.current) return {.pass = context_.report.pass};
+  return {.pass = context_.report.pass, .node = context_.current.label(), .source = context_.current.source()};
 }
 
 DIMGUARD_INLINE void BasicRewriter::refuse(const std::string& reason) const {
-  throw RewriteError(detail::concat("pass ", context_.report.pass, ": ", current_ ? current_.label() + ": " : "",
+  throw RewriteError(detail::concat("pass ", context_.report.pass, ": ",
+                                    context_.current ? context_.current.label() + ": " : "",
                                     detail::printable(reason)));
 }
 
 DIMGUARD_INLINE void BasicRewriter::report(Level level, std::string rule, std::string message, Node node) {
   state().findings.push_back({level, std::move(rule), std::move(message), node ? node.label() : "",
                               context_.report.pass, node ? node.source() : SourceLocation{}});
+}
+
+DIMGUARD_INLINE void BasicRewriter::decline(std::string_view rule, Node node, std::string_view reason) {
+  if (!explains(rule)) return;
+  std::string message = detail::concat("rule ", rule, " did not fire: ", detail::printable(reason));
+  const std::string label = node ? node.label() : "";
+  const auto repeats = [&](const Finding& earlier) { return earlier.message == message && earlier.node == label; };
+  if (std::any_of(state().findings.begin(), state().findings.end(), repeats)) return;
+  report(Level::Note, "near-match", std::move(message), node);
 }
 
 DIMGUARD_INLINE Ints BasicRewriter::static_sizes(Value value) const {
@@ -116,7 +126,11 @@ DIMGUARD_INLINE BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_
                                                               std::string_view rule, bool same_by_construction) {
   detail::Replacement replacement(state());
   refusal_ = replacement.plan(old_values, new_values, same_by_construction);
-  if (!refusal_.empty()) return Outcome::Refused;
+  if (!refusal_.empty()) {
+    if (explains(rule))
+      decline(rule, old_values.empty() || !old_values[0] ? Node() : old_values[0].producer(), refusal_);
+    return Outcome::Refused;
+  }
   if (replacement.changes_nothing()) {
     refusal_ = "there is nothing to change";
     return Outcome::Unchanged;
@@ -136,7 +150,7 @@ DIMGUARD_INLINE BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_
 
 DIMGUARD_INLINE void BasicRewriter::replace(const Values& old_values, const Values& new_values, std::string_view rule) {
   if (attempt(old_values, new_values, rule, false) != Outcome::Refused) return;
-  if (!old_values.empty() && old_values[0] && old_values[0].producer()) current_ = old_values[0].producer();
+  if (!old_values.empty() && old_values[0] && old_values[0].producer()) context_.current = old_values[0].producer();
   refuse(refusal_);
 }
 
