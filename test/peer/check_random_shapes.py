@@ -71,7 +71,9 @@ def by_the_spec(model: onnx.ModelProto, held: Mapping[str, np.ndarray]) -> dict[
         return None
     inputs = {name: held[name] for name in last.input}
     declared = [[onnx.ValueInfoProto(name=name) for name in names] for names in (last.input, last.output)]
-    alone = helper.make_model(helper.make_graph([last], "last", declared[0], declared[1]), opset_imports=model.opset_import)
+    alone = helper.make_model(
+        helper.make_graph([last], "last", declared[0], declared[1]), opset_imports=model.opset_import
+    )
     return {**held, last.output[0]: np.asarray(onnx.reference.ReferenceEvaluator(alone).run(None, inputs)[0])}
 
 
@@ -106,6 +108,7 @@ def observe(opset: int, seed: int) -> Sample:
 @functools.cache
 def compiled(formula: str) -> CodeType:
     """`select` becomes a conditional expression, so that the branch not taken may name an unknown size."""
+
     class Lazy(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.AST:
             self.generic_visit(node)
@@ -117,16 +120,20 @@ def compiled(formula: str) -> CodeType:
 def evaluate(formula: str, sizes: Mapping[str, int]) -> int | None:
     """None if the formula names a size that no input gives."""
     try:
-        return int(eval(compiled(formula), {"__builtins__": {}, **FUNCTIONS}, sizes))  # noqa: S307
+        return int(eval(compiled(formula), {"__builtins__": {}, **FUNCTIONS}, sizes))
     except NameError:
         return None
 
 
-def faults_of(sample: Sample, types: Mapping[str, onnx.TypeProto.Tensor], conditions: Sequence[str]) -> tuple[list[str], set[str]]:
+def faults_of(
+    sample: Sample, types: Mapping[str, onnx.TypeProto.Tensor], conditions: Sequence[str]
+) -> tuple[list[str], set[str]]:
     """What is wrong, and the values whose shape is open at some size."""
     faults, open_values = [], set()
     for sizes, seen in sample.runs:
-        faults += [f"it runs at {sizes}, but is said to need {each}" for each in conditions if evaluate(each, sizes) == 0]
+        faults += [
+            f"it runs at {sizes}, but is said to need {each}" for each in conditions if evaluate(each, sizes) == 0
+        ]
         unknowns: dict[str, int] = {}  # one name is one size, even if nobody knows which
         for name, (dtype, shape) in seen.items():
             claim = types.get(name, onnx.TypeProto.Tensor())
@@ -139,7 +146,7 @@ def faults_of(sample: Sample, types: Mapping[str, onnx.TypeProto.Tensor], condit
             if None in said or not claim.HasField("shape"):
                 open_values.add(name)
             wrong = claim.elem_type != dtype or (claim.HasField("shape") and len(said) != len(shape))
-            for formula, size, real in zip(formulas, said, shape):
+            for formula, size, real in zip(formulas, said, shape, strict=False):
                 wrong |= real != (size if size is not None else unknowns.setdefault(formula, real) if formula else real)
             if wrong:
                 faults.append(f"{name}: type {claim.elem_type} {formulas} is type {dtype} {list(shape)} at {sizes}")
@@ -167,7 +174,9 @@ def check(samples: Sequence[Sample], arguments: argparse.Namespace, total: colle
     if done.returncode != 0:
         if len(samples) == 1:
             total["refused"] += 1
-            report(samples[0], f"it runs at {samples[0].runs[0][0]}, but exit status is {done.returncode}: {done.stderr}")
+            report(
+                samples[0], f"it runs at {samples[0].runs[0][0]}, but exit status is {done.returncode}: {done.stderr}"
+            )
         else:
             check(samples[: len(samples) // 2], arguments, total)
             check(samples[len(samples) // 2 :], arguments, total)
@@ -178,7 +187,9 @@ def check(samples: Sequence[Sample], arguments: argparse.Namespace, total: colle
         own = [each for each in conditions if f"g{sample.seed}_" in each]
         faults, open_values = faults_of(sample, types, own)
         values = {name for _, seen in sample.runs for name in seen}
-        total.update(graphs=1, runs=len(sample.runs), conditions=len(own), values=len(values), exact=len(values - open_values))
+        total.update(
+            graphs=1, runs=len(sample.runs), conditions=len(own), values=len(values), exact=len(values - open_values)
+        )
         if faults:
             total["wrong"] += 1
             report(sample, faults[0])

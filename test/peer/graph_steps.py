@@ -30,7 +30,7 @@ def some_axes(g: Builder, rank: int) -> list[int]:
 
 def broadcast_dims(a: Sequence[Size], b: Sequence[Size]) -> list[Size]:
     rank = max(len(a), len(b))
-    pairs = zip([1] * (rank - len(a)) + list(a), [1] * (rank - len(b)) + list(b))
+    pairs = zip([1] * (rank - len(a)) + list(a), [1] * (rank - len(b)) + list(b), strict=True)
     return [x if y in (1, x) else y if x == 1 else None for x, y in pairs]
 
 
@@ -85,7 +85,9 @@ def size_through_another_type(g: Builder) -> None:
     dtype = g.rng.choice((FLOAT, FLOAT, FLOAT, DOUBLE, INT32, INT8, UINT8))
     size = g.size()
     if dtype in (INT8, UINT8):
-        g.sizes.append(g.add("Div", g.cast(g.cast(g.add("Mul", size, g.constant([50])), dtype), INT64), g.constant([50])))
+        g.sizes.append(
+            g.add("Div", g.cast(g.cast(g.add("Mul", size, g.constant([50])), dtype), INT64), g.constant([50]))
+        )
         return
     value = g.cast(size, dtype)
     for _ in range(g.rng.randint(0, 2)):
@@ -99,26 +101,40 @@ def size_through_another_type(g: Builder) -> None:
 @step(4, since=13)
 def size_table(g: Builder) -> None:
     """Moves a small matrix of sizes about, and boils it down to one."""
-    table = g.add("Reshape", g.join([g.number(0, 1, 2, 3, computed=0.5) for _ in range(6)]), g.constant([2, 3]), dims=[2, 3])
+    table = g.add(
+        "Reshape", g.join([g.number(0, 1, 2, 3, computed=0.5) for _ in range(6)]), g.constant([2, 3]), dims=[2, 3]
+    )
     moves: list[Callable[[], Value]] = [
         lambda: g.add("Transpose", table),
         lambda: g.add("Tile", table, g.constant([g.rng.randint(1, 2), 2])),
         lambda: g.add("Expand", table, g.constant([2, 1, 1])),
         lambda: g.add("Pad", table, g.constant([g.rng.randint(0, 1), g.rng.randint(-1, 1), 0, 1]), g.constant(2)),
-        lambda: g.add("CumSum", table, g.constant(g.rng.randint(-2, 1)), exclusive=g.rng.randint(0, 1), reverse=g.rng.randint(0, 1)),
+        lambda: g.add(
+            "CumSum",
+            table,
+            g.constant(g.rng.randint(-2, 1)),
+            exclusive=g.rng.randint(0, 1),
+            reverse=g.rng.randint(0, 1),
+        ),
         lambda: g.add("Gather", table, g.constant([[1, -1], [0, 0]]), axis=g.rng.randint(0, 1)),
         lambda: g.add("GatherElements", table, g.constant([[1, -1], [0, 1]]), axis=g.rng.randint(0, 1)),
         lambda: g.add("GatherND", table, g.constant(g.rng.choice(([[1], [0]], [[1, -1], [0, 1]])))),
         lambda: g.add("ScatterND", table, g.constant([[1, g.rng.randint(-3, 2)]]), g.size()),
         lambda: g.add("ScatterElements", table, g.constant([[1, 0]]), g.constant([[4, 5]]), axis=g.rng.randint(0, 1)),
-        lambda: g.add("Slice", table, *(g.constant([n]) for n in (g.rng.randint(-4, 3), -FAR, 1, -g.rng.randint(1, 2)))),
+        lambda: g.add(
+            "Slice", table, *(g.constant([n]) for n in (g.rng.randint(-4, 3), -FAR, 1, -g.rng.randint(1, 2)))
+        ),
         lambda: g.add("Concat", table, g.add("Neg", table), axis=g.rng.randint(0, 1)),
         lambda: g.node("Split", [table, g.constant([1, 2])], [(INT64, [2, 1]), (INT64, [2, 2])], axis=1)[1],
         lambda: g.add("Add", table, g.constant([[1], [2]])),
-        lambda: g.with_axes(g.rng.choice(("ReduceSum", "ReduceMin", "ReduceProd")), table, [g.rng.randint(0, 1)], [None] * 2),
+        lambda: g.with_axes(
+            g.rng.choice(("ReduceSum", "ReduceMin", "ReduceProd")), table, [g.rng.randint(0, 1)], [None] * 2
+        ),
     ]
     flat = g.add("Reshape", g.rng.choice(moves)(), g.constant([-1]), dims=[None])
-    g.sizes.append(g.add("ReduceMax", flat, dims=[1]) if g.chance(0.3) else g.add("Gather", flat, g.constant([-1]), dims=[1]))
+    g.sizes.append(
+        g.add("ReduceMax", flat, dims=[1]) if g.chance(0.3) else g.add("Gather", flat, g.constant([-1]), dims=[1])
+    )
 
 
 # Operators that take sizes
@@ -184,7 +200,10 @@ def fill(g: Builder) -> Value:
 
 @step(3, since=11)
 def range_(g: Builder) -> Value:
-    bounds = [g.scalar(n) for n in (g.number(0, 0, 2, -1), g.number(0, 5, computed=0.8), g.number(1, 1, 2, 3, -1, -2, computed=0.1))]
+    bounds = [
+        g.scalar(n)
+        for n in (g.number(0, 0, 2, -1), g.number(0, 5, computed=0.8), g.number(1, 1, 2, 3, -1, -2, computed=0.1))
+    ]
     if g.chance(0.3):
         return g.add("Range", *(g.cast(bound, FLOAT) for bound in bounds), dims=[None])
     return g.cast(g.add("Range", *bounds, dims=[None]), FLOAT)
@@ -196,7 +215,10 @@ def pad(g: Builder) -> Value:
     axes = some_axes(g, x.rank) if g.opset >= 18 and g.chance(0.4) else None
     mode = g.rng.choice(("constant", "constant", "constant", "edge", "reflect"))
     # ONNX Runtime reads out of bounds when it crops by more than there is.
-    pads = [g.add("Abs", g.size()) if g.chance(0.1) else g.constant([g.rng.choice((0, 0, 1, 2))]) for _ in range(2 * len(axes or x.dims))]
+    pads = [
+        g.add("Abs", g.size()) if g.chance(0.1) else g.constant([g.rng.choice((0, 0, 1, 2))])
+        for _ in range(2 * len(axes or x.dims))
+    ]
     if mode == "constant" and g.chance(0.3):
         pads[0] = g.constant([-1])
     return g.add("Pad", x, g.join(pads), None, g.constant(axes) if axes else None, dims=[None] * x.rank, mode=mode)
@@ -232,7 +254,9 @@ def resize(g: Builder) -> Value:
 def center_crop_pad(g: Builder) -> Value:
     x = g.tensor(1)
     axes = some_axes(g, x.rank)
-    return g.add("CenterCropPad", x, g.add("Abs", g.join([g.number(1, 3) for _ in axes])), dims=[None] * x.rank, axes=axes)
+    return g.add(
+        "CenterCropPad", x, g.add("Abs", g.join([g.number(1, 3) for _ in axes])), dims=[None] * x.rank, axes=axes
+    )
 
 
 # Layout
@@ -274,7 +298,10 @@ def unsqueeze_and_squeeze(g: Builder) -> Value | None:
 def concat(g: Builder) -> Value:
     x = g.tensor(1)
     axis = g.rng.randrange(x.rank)
-    others = [x if g.chance(0.3) else g.weight(replaced(x.dims, axis, g.rng.choice((0, g.dim(), g.dim())))) for _ in range(g.rng.randint(0, 2))]
+    others = [
+        x if g.chance(0.3) else g.weight(replaced(x.dims, axis, g.rng.choice((0, g.dim(), g.dim()))))
+        for _ in range(g.rng.randint(0, 2))
+    ]
     parts = g.rng.sample([x, *others], len(others) + 1)
     return g.add("Concat", *parts, dims=replaced(x.dims, axis, None), axis=g.spelled(axis, x.rank))
 
@@ -329,7 +356,9 @@ def data_dependent(g: Builder) -> Value:
         return g.node(op, [x, g.number(0, 1, 2)], [(FLOAT, dims), (INT64, dims)], axis=axis)[0]
     if op == "OneHot":
         indices = g.input(x.dims, INT64)
-        return g.add(op, indices, g.number(1, 3), g.constant([0, 1], FLOAT), dtype=FLOAT, dims=[None] * (x.rank + 1), axis=axis)
+        return g.add(
+            op, indices, g.number(1, 3), g.constant([0, 1], FLOAT), dtype=FLOAT, dims=[None] * (x.rank + 1), axis=axis
+        )
     along: dict[str, Any] = {"axis": axis} if g.chance(0.5) else {}
     dims = dims if along else [None]
     if op == "Compress":
@@ -348,7 +377,9 @@ def broadcast(g: Builder) -> Value:
     op = g.rng.choice(("Add", "Sub", "Mul", "Max", "Min", "Sum", "Mean", "Where"))
     if op == "Where":
         z = partner(g, x)
-        return g.add(op, g.add("Less", x, y, dtype=BOOL, dims=dims), z, x, dtype=FLOAT, dims=broadcast_dims(dims, z.dims))
+        return g.add(
+            op, g.add("Less", x, y, dtype=BOOL, dims=dims), z, x, dtype=FLOAT, dims=broadcast_dims(dims, z.dims)
+        )
     return g.add(op, *g.rng.sample([x, y], 2), dims=dims)
 
 
@@ -393,7 +424,9 @@ def gemm(g: Builder) -> Value:
 def einsum(g: Builder) -> Value:
     x = g.tensor(2, 3)
     lead = x.rank - 2
-    equation, rank = g.rng.choice((("...ij,jk->...ik", 2), ("...ij,jk", 2), ("...ij,jk->k...", 1), ("...ji,ii->...j", 1)))
+    equation, rank = g.rng.choice(
+        (("...ij,jk->...ik", 2), ("...ij,jk", 2), ("...ij,jk->k...", 1), ("...ji,ii->...j", 1))
+    )
     return g.add("Einsum", x, g.input([x.dims[-1], None]), dims=[None] * (lead + rank), equation=equation)
 
 
@@ -414,7 +447,12 @@ def convolution(g: Builder) -> Value:
     x = g.image(2, len(kernel))
     dims = [x.dims[0], 2, *[None] * len(kernel)]
     if g.opset >= 11 and g.chance(0.3):
-        x = g.add("Pad", x, g.constant([n for _ in range(2) for n in (0, 0, *(g.rng.randint(0, 1) for _ in kernel))]), dims=dims)
+        x = g.add(
+            "Pad",
+            x,
+            g.constant([n for _ in range(2) for n in (0, 0, *(g.rng.randint(0, 1) for _ in kernel))]),
+            dims=dims,
+        )
     group = g.rng.randint(1, 2)
     attributes = window_attributes(g, kernel, dilates=True)
     op = "Conv" if g.chance(0.7) else "ConvTranspose"

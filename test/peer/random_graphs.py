@@ -29,7 +29,7 @@ def random_graph(seed: int, opset: int | None = None, prefix: str = "", most_ste
     """The graph of this seed. Its outputs are the values that nothing reads, and a few more."""
     rng = random.Random(seed)
     builder = Builder(rng, opset or rng.choice(OPSETS), prefix)
-    steps, weights = zip(*((step, weight) for step, weight, since in STEPS if since <= builder.opset))
+    steps, weights = zip(*((step, weight) for step, weight, since in STEPS if since <= builder.opset), strict=False)
     while not builder.computed:
         for step in rng.choices(steps, weights, k=rng.randint(1, most_steps)):
             if (made := step(builder)) is not None:
@@ -47,7 +47,7 @@ def random_sizes(model: onnx.ModelProto, seed: int, count: int = 12) -> list[dic
     names = sorted({dim.dim_param for value in model.graph.input for dim in value.type.tensor_type.shape.dim} - {""})
     rows = [(size,) * len(names) for size in (0, 1, 4, 6)]
     rows += [tuple(rng.choice((0, 1, 1, 2, 2, 3, 4, 5, 7, 10)) for _ in names) for _ in range(count - len(rows))]
-    return [dict(zip(names, row)) for row in dict.fromkeys(rows)]
+    return [dict(zip(names, row, strict=False)) for row in dict.fromkeys(rows)]
 
 
 def random_inputs(model: onnx.ModelProto, sizes: Mapping[str, int], seed: int) -> dict[str, np.ndarray]:
@@ -57,7 +57,9 @@ def random_inputs(model: onnx.ModelProto, sizes: Mapping[str, int], seed: int) -
     for value in model.graph.input:
         tensor = value.type.tensor_type
         shape = [sizes.get(dim.dim_param, dim.dim_value) for dim in tensor.shape.dim]
-        numbers = rng.integers(-4, 5, shape) / 2 if tensor.elem_type == onnx.TensorProto.FLOAT else rng.integers(-1, 1, shape)
+        numbers = (
+            rng.integers(-4, 5, shape) / 2 if tensor.elem_type == onnx.TensorProto.FLOAT else rng.integers(-1, 1, shape)
+        )
         inputs[value.name] = np.asarray(numbers).astype(helper.tensor_dtype_to_np_dtype(tensor.elem_type))
     return inputs
 
@@ -83,16 +85,16 @@ def runs_of(model: onnx.ModelProto, seed: int) -> Iterator[tuple[dict[str, int],
     probe.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     try:
         session = plain_session(probe)
-    except Exception:  # noqa: BLE001  (ONNX Runtime's errors share no other base)
+    except Exception:  # ONNX Runtime's errors share no other base
         return
     stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     for sizes in random_sizes(model, seed):
         inputs = random_inputs(model, sizes, seed)
         try:
             outputs = session.run(None, inputs)
-        except Exception:  # noqa: BLE001, S112  (the graph is not valid at these sizes)
+        except Exception:  # the graph is not valid at these sizes
             continue
-        yield sizes, {**stored, **inputs, **dict(zip(names, outputs))}
+        yield sizes, {**stored, **inputs, **dict(zip(names, outputs, strict=False))}
 
 
 def _product_shape(a: np.ndarray, b: np.ndarray) -> tuple[int, ...] | None:
@@ -110,7 +112,9 @@ def _node_departure(node: onnx.NodeProto, held: Arrays) -> str | None:
     if op.endswith("Pool") and "kernel_shape" in attributes and not attributes.get("auto_pad", b"").startswith(b"SAME"):
         count = x.ndim - 2
         pads, dilations = attributes.get("pads", [0] * 2 * count), attributes.get("dilations", [1] * count)
-        extents = [(size - 1) * dilation + 1 for size, dilation in zip(attributes["kernel_shape"], dilations)]
+        extents = [
+            (size - 1) * dilation + 1 for size, dilation in zip(attributes["kernel_shape"], dilations, strict=False)
+        ]
         if any(x.shape[2 + at] + pads[at] + pads[count + at] < extent for at, extent in enumerate(extents)):
             return "a pool whose window does not fit rounds toward zero, not down"
     if op == "LSTM" and inputs[1].shape[2] != x.shape[2]:
@@ -150,7 +154,7 @@ def isolated(work: Callable[[int], Result], seeds: Sequence[int]) -> dict[int, R
                     signal.setitimer(signal.ITIMER_PROF, 10)
                     try:
                         pickle.dump((work(seed), None), stream)
-                    except Exception as error:  # noqa: BLE001  (raised again by the parent)
+                    except Exception as error:  # raised again by the parent
                         pickle.dump((None, f"seed {seed}: {error!r}"), stream)
                     stream.flush()
             os._exit(0)
