@@ -36,7 +36,8 @@ class Iteration {
   DIMGUARD_INLINE bool widen_size(Dim& supposed, Dim next);
   DIMGUARD_INLINE bool widen_items(Type& supposed, const SequenceItems& next);
   DIMGUARD_INLINE Dim final_size(Dim first, Dim current, std::optional<Dim> next, Dim trips);
-  DIMGUARD_INLINE Dim size_left_open(std::optional<Dim> formula);
+  /// A new symbol for a formula of local ones: data-dependent, unless the formula has a gap.
+  DIMGUARD_INLINE Dim size_left_open(Dim formula);
 
   ShapeContext& context_;
   GraphData& body_;

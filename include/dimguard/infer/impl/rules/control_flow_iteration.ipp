@@ -125,13 +125,11 @@ DIMGUARD_INLINE bool Iteration::widen_items(Type& supposed, const SequenceItems&
   return has_widened;
 }
 
-DIMGUARD_INLINE Dim Iteration::size_left_open(std::optional<Dim> formula) {
-  if (formula) {
-    for (const Symbol* symbol : symbols_of(*formula)) {
-      if (symbol->kind == SymbolKind::DataDependent) return context_.data_dependent_size();
-    }
+DIMGUARD_INLINE Dim Iteration::size_left_open(Dim formula) {
+  for (const Symbol* symbol : symbols_of(formula)) {
+    if (symbol->kind == SymbolKind::Unknown) return context_.unknown_size();
   }
-  return context_.unknown_size();
+  return context_.data_dependent_size();
 }
 
 DIMGUARD_INLINE Dim Iteration::final_size(Dim first, Dim current, std::optional<Dim> next, Dim trips) {
@@ -148,7 +146,7 @@ DIMGUARD_INLINE Dim Iteration::final_size(Dim first, Dim current, std::optional<
       return select(trips >= 1, second, first);
     }
   }
-  return size_left_open(next);
+  return size_left_open(*next);
 }
 
 DIMGUARD_INLINE Inferred Iteration::final_value(Carried carried, Dim trips) {
