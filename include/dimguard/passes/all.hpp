@@ -1,6 +1,7 @@
 // Every built-in pass, and the default pipeline.
 #pragma once
 
+#include "dimguard/passes/decompose.hpp"
 #include "dimguard/passes/fold_constants.hpp"
 #include "dimguard/passes/fold_into_weights.hpp"
 #include "dimguard/passes/fold_pads.hpp"

@@ -24,7 +24,8 @@ struct Dimension {
   Dim size{};  ///< What it is now: its own symbol, a formula of the others, or a number.
 };
 
-/// A condition on the input sizes that was taken from the example. The saved model refuses inputs that break it.
+/// A condition on the input sizes that was taken from the example, or stated with `check`. The saved model refuses
+/// inputs that break it.
 struct Guard {
   Cond cond{true};
   std::string pass{};  ///< Who asked.

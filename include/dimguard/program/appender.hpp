@@ -19,6 +19,10 @@ class Appender : public Emitter {
   std::shared_ptr<const SourceLocation> source;
 
  protected:
+  GraphData& scope() const { return *graph_; }
+  /// The nodes that follow go to `graph`, which must have `facts`.
+  void set_scope(GraphData& graph) { graph_ = &graph; }
+
   Facts& facts() const override { return *graph_->facts; }
   DIMGUARD_INLINE void place(NodeData& node) override;
   DIMGUARD_INLINE void place(ValueData& literal) override;

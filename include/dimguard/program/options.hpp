@@ -25,6 +25,22 @@ struct DimensionHint {
   std::optional<std::int64_t> example{};
 };
 
+/// A hint for one axis of an input.
+struct AxisHint {
+  std::int64_t axis = 0;  ///< A negative one counts from the back.
+  /// Without a name, the axis keeps the one that it has. A number that the input declares there becomes the example.
+  DimensionHint dimension{};
+};
+
+/// Hints by input and axis, nested as the inputs are. `hints.hpp` has functions that make and change them.
+struct InputHints {
+  /// An input's name is that of its groups and its own, joined by dots: `cache.0.key`. Within a group, an empty name
+  /// stands for the position.
+  std::string name;
+  std::vector<AxisHint> axes{};
+  std::vector<InputHints> parts{};
+};
+
 /// How a program is set up.
 struct ProgramOptions {
   std::vector<DimensionHint> dimensions{};
@@ -40,6 +56,8 @@ struct ProgramOptions {
   bool lenient = false;
   /// Shape rules for the caller's own operators, or in place of ours.
   ShapeRules rules{};
+  /// Hints by input and axis. Those in `dimensions` override them.
+  std::vector<InputHints> inputs{};
 };
 
 }  // namespace dimguard

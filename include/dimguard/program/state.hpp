@@ -69,9 +69,12 @@ DIMGUARD_INLINE bool take_guard(ProgramState& state, Cond cond, Guard asker);
 /// The example's value of `dim`, recorded likewise.
 DIMGUARD_INLINE std::int64_t take_specialization(ProgramState& state, Dim dim, Guard asker);
 
+/// Keeps a condition on the input sizes that the program itself states, with the guards.
+DIMGUARD_INLINE void record_check(ProgramState& state, Guard check);
+
 /// Reports the dimensions that the program's own operators have forced to a number since the last call: a warning for
-/// AUTO, and `PolicyError` for DYNAMIC.
-DIMGUARD_INLINE void report_freezes(ProgramState& state);
+/// AUTO, and `PolicyError` for DYNAMIC. Those with a hint past `strongest` are left to the caller.
+DIMGUARD_INLINE void report_freezes(ProgramState& state, Hint strongest = Hint::Dynamic);
 
 }  // namespace dimguard::detail
 

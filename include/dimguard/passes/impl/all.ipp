@@ -51,6 +51,8 @@ DIMGUARD_INLINE std::vector<detail::AnyPass> detail::builtin_passes() {
       make_any_pass(passes::FoldIntoWeights{}),
       make_any_pass(passes::FuseMatMulAdd{}),
       make_any_pass(passes::RemoveReshape{}),
+      make_any_pass(passes::Decompose{}),
+      make_any_pass(passes::DecomposeAll{}),
       make_any_pass(passes::FreezeShapes{}),
   };
   // clang-format on

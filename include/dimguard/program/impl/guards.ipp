@@ -16,10 +16,11 @@ inline std::int64_t example_of(const ProgramState& state, Dim dim, const Guard& 
   const std::optional<std::int64_t> value = evaluate(dim, [&](const Symbol& symbol) {
     const DimensionState* dimension = state.dimension(symbol);
     if (dimension == nullptr) {
-      const NodeData* maker = state.inference.origin(symbol).node;
+      const SymbolOrigin origin = state.inference.origin(symbol);
+      const NodeData* maker = origin.is_element ? origin.value->producer : origin.node;
       throw PolicyError(concat(describe_asker(asker), "the size ", quote(symbol.name),
                                " has no example: it is decided at run time by ",
-                               maker == nullptr ? "the input of a subgraph" : label(*maker)));
+                               maker == nullptr ? "an input" : label(*maker)));
     }
     if (!dimension->stated.example) {
       throw PolicyError(concat(describe_asker(asker), "dimension ", quote(symbol.name),
@@ -31,8 +32,8 @@ inline std::int64_t example_of(const ProgramState& state, Dim dim, const Guard& 
   return *value;
 }
 
-/// The caller has made sure that `guard.cond` holds at the example.
-inline void record_guard(ProgramState& state, Guard guard) {
+/// Unless the program states `guard.cond` itself, the caller has made sure that it holds at the example.
+inline void record_guard(ProgramState& state, Guard guard, bool is_stated = false) {
   const std::string spelled = printable(to_string(guard.cond));
   if (state.options.stop_if_static) {
     Facts trial(state.symbols, state.facts());
@@ -44,12 +45,13 @@ inline void record_guard(ProgramState& state, Guard guard) {
     }
   }
   if (!state.facts().assume(guard.cond)) {
+    if (is_stated) throw ModelError(concat(describe_asker(guard), spelled, " fails at every size"));
     throw PolicyError(concat(describe_asker(guard), "the model can't run at the example sizes, where ", spelled));
   }
   const auto report = [&](const char* rule, std::string message) {
     state.findings.push_back({Level::Warning, rule, std::move(message), guard.node, guard.pass, guard.source});
   };
-  report("guard", concat("the program now holds only where ", spelled));
+  if (!is_stated) report("guard", concat("the program now holds only where ", spelled));
   for (DimensionState& dimension : state.dimensions) {
     const Dim size = state.facts().simplify(dimension.size);
     if (dimension.reported_static || !constant(size)) continue;
@@ -60,6 +62,8 @@ inline void record_guard(ProgramState& state, Guard guard) {
   ++state.edits;
   state.inference.simplify_all();
 }
+
+DIMGUARD_INLINE void record_check(ProgramState& state, Guard check) { record_guard(state, std::move(check), true); }
 
 DIMGUARD_INLINE bool take_guard(ProgramState& state, Cond cond, Guard asker) {
   const Truth truth = state.facts().decide(cond);
@@ -78,7 +82,7 @@ DIMGUARD_INLINE std::int64_t take_specialization(ProgramState& state, Dim dim, G
   return size;
 }
 
-DIMGUARD_INLINE void report_freezes(ProgramState& state) {
+DIMGUARD_INLINE void report_freezes(ProgramState& state, Hint strongest) {
   const std::span<const Freeze> freezes = state.inference.freezes();
   while (state.reported_freezes < freezes.size()) {
     const Freeze& freeze = freezes[state.reported_freezes++];
@@ -86,6 +90,7 @@ DIMGUARD_INLINE void report_freezes(ProgramState& state) {
     DimensionState& dimension = state.dimensions[state.dimension_of_symbol[freeze.symbol->index]];
     dimension.reported_static = true;
     const Hint hint = *dimension.stated.hint;
+    if (hint > strongest) continue;
     const std::string name = printable(dimension.stated.name);
     std::string message = concat("forces the ", hint, " dimension '", name, "' to ", freeze.size);
     if (hint == Hint::Dynamic) {

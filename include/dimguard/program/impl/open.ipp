@@ -6,6 +6,7 @@
 #include "dimguard/infer/declarations.hpp"
 #include "dimguard/ir/copy.hpp"
 #include "dimguard/program/dimensions.hpp"
+#include "dimguard/program/hints.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
@@ -41,7 +42,8 @@ inline void restore_assumptions(ProgramState& state) {
 
 inline std::unique_ptr<ProgramState> enter(Model model, PolicyValue policy, ProgramOptions options,
                                            const ShapeRules& builtin) {
-  const std::vector<DimensionHint> hints = std::exchange(options.dimensions, {});
+  std::vector<DimensionHint> hints = apply_input_hints(model, std::exchange(options.inputs, {}));
+  for (DimensionHint& hint : std::exchange(options.dimensions, {})) add_overriding(hints, std::move(hint));
   auto state = std::make_unique<ProgramState>(std::move(model), policy, std::move(options), builtin);
   declare_dimensions(*state, hints);
   restore_assumptions(*state);

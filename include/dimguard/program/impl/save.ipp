@@ -6,7 +6,9 @@
 #include "dimguard/onnx/model_file.hpp"
 #include "dimguard/program/appender.hpp"
 #include "dimguard/program/open.hpp"
+#include "dimguard/program/opset.hpp"
 #include "dimguard/program/save.hpp"
+#include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard {
@@ -81,28 +83,44 @@ inline std::unique_ptr<ProgramState> prepare_for_file(ProgramState& state) {
   return file;
 }
 
+inline std::unique_ptr<ProgramState> at_opset(const ProgramState& file, int opset) {
+  if (opset < oldest_target_opset || opset > newest_target_opset) {
+    throw UsageError(concat("a model can be saved at its own opset or at ", oldest_target_opset, " to ",
+                            newest_target_opset, ", not at ", opset));
+  }
+  const auto inferred_copy = [](const ProgramState& state) {
+    return open_quietly(copy_model(state.model), state.policy, options_of(state), *state.inference.settings().builtin);
+  };
+  const std::unique_ptr<ProgramState> converted = inferred_copy(file);
+  convert_opset(*converted, opset);
+  return inferred_copy(*converted);
+}
+
 template <class Write>
-auto write_program(const AnyProgram& program, const Write& write) {
+auto write_program(const AnyProgram& program, const SaveOptions& options, const Write& write) {
   ProgramState& state = state_of(program);
-  const std::unique_ptr<ProgramState> prepared = state.edits == 0 ? nullptr : prepare_for_file(state);
+  std::unique_ptr<ProgramState> prepared = state.edits == 0 ? nullptr : prepare_for_file(state);
+  if (options.opset && *options.opset != state.model.opset())
+    prepared = at_opset(prepared ? *prepared : state, *options.opset);
   const ProgramState& file = prepared ? *prepared : state;
   return write(file.model, make_annotator(file.model, file.inference));
 }
 
 }  // namespace detail
 
-DIMGUARD_INLINE void save(const AnyProgram& program, const std::string& path) {
-  detail::write_program(program,
+DIMGUARD_INLINE void save(const AnyProgram& program, const std::string& path, const SaveOptions& options) {
+  detail::write_program(program, options,
                         [&](const auto& model, const auto& types) { detail::write_model(model, path, types); });
 }
 
-DIMGUARD_INLINE std::string to_bytes(const AnyProgram& program) {
-  return detail::write_program(program, detail::encode_model);
+DIMGUARD_INLINE std::string to_bytes(const AnyProgram& program, const SaveOptions& options) {
+  return detail::write_program(program, options, detail::encode_model);
 }
 
 DIMGUARD_INLINE std::string to_text(const AnyProgram& program, std::size_t most_elements) {
-  return detail::write_program(
-      program, [&](const auto& model, const auto& types) { return detail::print_model(model, types, most_elements); });
+  return detail::write_program(program, {}, [&](const auto& model, const auto& types) {
+    return detail::print_model(model, types, most_elements);
+  });
 }
 
 }  // namespace dimguard

@@ -1,0 +1,13 @@
+// The typed front end, with all its operations.
+#pragma once
+
+#include "dimguard/trace/control_flow.hpp"
+#include "dimguard/trace/creation.hpp"
+#include "dimguard/trace/elementwise.hpp"
+#include "dimguard/trace/indexing.hpp"
+#include "dimguard/trace/joining.hpp"
+#include "dimguard/trace/layers.hpp"
+#include "dimguard/trace/layout.hpp"
+#include "dimguard/trace/reductions.hpp"
+#include "dimguard/trace/spatial.hpp"
+#include "dimguard/trace/tracer.hpp"

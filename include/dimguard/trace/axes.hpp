@@ -1,0 +1,180 @@
+// What a traced tensor's type says about each axis.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+
+#include "dimguard/policy/hint.hpp"
+#include "dimguard/support/fixed_string.hpp"
+
+namespace dimguard {
+namespace detail {
+
+inline constexpr std::int64_t no_bound = std::numeric_limits<std::int64_t>::max();
+
+template <class... Axes>
+constexpr Hint strongest_hint() {
+  Hint strongest = Hint::Static;
+  ((strongest = Axes::hint > strongest ? Axes::hint : strongest), ...);
+  return strongest;
+}
+
+}  // namespace detail
+
+/// An axis of this size.
+template <std::int64_t Number>
+struct Static {
+  static constexpr Hint hint = Hint::Static;
+};
+
+/// An axis whose size is a symbol that nothing may narrow, within inclusive bounds. One name is one size.
+template <detail::FixedString Text, std::int64_t Min = 0, std::int64_t Max = detail::no_bound>
+struct Dynamic {
+  static constexpr Hint hint = Hint::Dynamic;
+};
+
+/// An axis whose size is a symbol that the program's operators, or code that has `Examples`, may narrow or fix.
+template <detail::FixedString Text, std::int64_t Min = 0, std::int64_t Max = detail::no_bound>
+struct Auto {
+  static constexpr Hint hint = Hint::Auto;
+};
+
+/// An axis whose size is a formula of named ones, as in `Derived<"2*n + 1", Dynamic<"n">>`.
+template <detail::FixedString Formula, class... Roots>
+struct Derived {
+  static constexpr Hint hint = detail::strongest_hint<Roots...>();
+};
+
+/// An axis whose size an operation computes, from sizes whose strongest hint is `Strongest`. A STATIC one is a number
+/// by the time it is traced. One that depends on data is DYNAMIC.
+template <Hint Strongest>
+struct Computed {
+  static constexpr Hint hint = Strongest;
+};
+
+/// A number that types keep track of, wherever a size is expected: `fixed<4>` where a plain `4` would be `Computed`.
+template <std::int64_t Number>
+inline constexpr Static<Number> fixed{};
+
+/// In the target of `reshape`: the size that the others leave.
+inline constexpr Static<-1> rest{};
+
+template <class T, class... Axes>
+class Traced;
+
+namespace detail {
+
+template <class Axis>
+inline constexpr bool is_number = false;
+template <std::int64_t Number>
+inline constexpr bool is_number<Static<Number>> = true;
+
+/// 1 for an axis that is no number, so that products skip it.
+template <class Axis>
+inline constexpr std::int64_t number_of = 1;
+template <std::int64_t Number>
+inline constexpr std::int64_t number_of<Static<Number>> = Number;
+
+template <class Axis>
+inline constexpr bool is_computed = false;
+template <Hint Strongest>
+inline constexpr bool is_computed<Computed<Strongest>> = true;
+
+template <class Axis>
+inline constexpr bool is_named = !is_number<Axis> && !is_computed<Axis>;
+
+template <class Axis>
+inline constexpr bool is_one = std::is_same_v<Axis, Static<1>>;
+
+template <class... Axes>
+using ComputedFrom = Computed<strongest_hint<Axes...>()>;
+
+/// The axis of `Number` if all operands are numbers.
+template <std::int64_t Number, class... Operands>
+using NumberOrComputed = std::conditional_t<(is_number<Operands> && ...), Static<Number>, ComputedFrom<Operands...>>;
+
+template <class... Axes>
+using SumOf = NumberOrComputed<(std::int64_t{0} + ... + number_of<Axes>), Axes...>;
+
+template <class... Axes>
+struct ProductRule {
+  using type = NumberOrComputed<(std::int64_t{1} * ... * number_of<Axes>), Axes...>;
+};
+template <class Axis>
+struct ProductRule<Axis> {
+  using type = Axis;
+};
+template <class... Axes>
+using ProductOf = typename ProductRule<Axes...>::type;
+
+template <class A, class B>
+inline constexpr bool may_be_equal = !is_number<A> || !is_number<B> || std::is_same_v<A, B>;
+
+template <class A, class B>
+inline constexpr bool may_broadcast = may_be_equal<A, B> || is_one<A> || is_one<B>;
+
+template <class A, class B>
+inline constexpr bool stays_dynamic =
+    !(A::hint == Hint::Dynamic && B::hint == Hint::Static) && !(A::hint == Hint::Static && B::hint == Hint::Dynamic);
+
+/// Two axes that an operation needs to be equal. `type` is the more telling one.
+template <class A, class B>
+struct SameSize {
+  static_assert(may_be_equal<A, B>,
+                "dimguard: these static sizes must be equal and are not; correct one of the shapes");
+  static_assert(stays_dynamic<A, B>,
+                "dimguard: a DYNAMIC axis must equal a static size here, which would fix it; declare it Static or "
+                "Auto, or state a computed axis's size with as<...>(x)");
+  using type = std::conditional_t<is_number<A> || (is_named<A> && !is_number<B>) || is_computed<B>, A, B>;
+};
+
+template <class A, class B>
+struct BroadcastSize {
+  static_assert(may_broadcast<A, B>,
+                "dimguard: these static sizes do not broadcast; they must be equal, or one of them must be 1");
+  using type = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_number<A> && !is_one<A>), A,
+                                  std::conditional_t<is_one<A> || is_number<B>, B, ComputedFrom<A, B>>>;
+};
+
+/// `From` is stretched to `To`, and not the other way.
+template <class From, class To>
+struct StretchedSize : std::conditional_t<is_number<From> && !is_one<From>, SameSize<From, To>, std::true_type> {
+  using type = To;
+};
+
+template <std::int64_t Axis, std::size_t Rank>
+inline constexpr bool is_in_range = Axis >= -static_cast<std::int64_t>(Rank) && Axis < static_cast<std::int64_t>(Rank);
+
+/// Counts `Axis` from the front. After the error it is 0, so that no other follows.
+template <std::int64_t Axis, std::size_t Rank>
+struct AxisIndex {
+  static_assert(is_in_range<Axis, Rank>,
+                "dimguard: this axis is out of range for the tensor's rank; count from 0, or from -1 at the back");
+  static constexpr std::size_t value =
+      is_in_range<Axis, Rank> ? static_cast<std::size_t>(Axis < 0 ? Axis + static_cast<std::int64_t>(Rank) : Axis) : 0;
+};
+
+template <std::size_t Rank, std::size_t Least, std::size_t Most>
+inline constexpr bool is_rank_within = Least <= Rank && Rank <= Most;
+
+inline constexpr std::size_t any_rank = 64;
+
+template <class X, std::size_t Least, std::size_t Most = Least>
+struct RankIs {
+  static_assert(is_rank_within<X::rank, Least, Most>,
+                "dimguard: this tensor has the wrong rank for the operation; reshape, squeeze or unsqueeze it");
+  static constexpr bool value = is_rank_within<X::rank, Least, Most>;
+};
+
+template <class T, class U>
+struct SameElement {
+  static_assert(std::is_same_v<T, U>, "dimguard: the element types differ; convert one tensor with cast<T>(x)");
+  using type = T;
+};
+
+/// Instantiates the checks, so that their errors come before any other.
+template <class... Checks>
+inline constexpr bool checked = ((sizeof(Checks) > 0) && ... && true);
+
+}  // namespace detail
+}  // namespace dimguard

@@ -1,0 +1,50 @@
+// Small steps that several traced operations share.
+#pragma once
+
+#include "dimguard/trace/impl/term.hpp"
+
+namespace dimguard::detail::lowering {
+
+inline constexpr std::int64_t far_end = std::numeric_limits<std::int64_t>::max();
+
+inline Dims sizes_in(const BasicBuilder& out, Value value) {
+  Dims sizes = value.shape().to_dims();
+  for (Dim& size : sizes) size = out.simplify(size);
+  return sizes;
+}
+
+inline Value converted(BasicBuilder& out, Value value, ElementType type) {
+  return value.element_type() == type ? value : out.add(op::Cast, {value}, {{"to", type}});
+}
+
+inline Value reshaped(BasicBuilder& out, Value value, const Dims& sizes) {
+  return out.proven(value.shape() == Shape(sizes)) ? value : out.reshape(value, sizes);
+}
+
+/// Broadcasts `value` to exactly `sizes`. Expand alone would also stretch a 1 among those.
+inline Value stretched(BasicBuilder& out, Value value, const Dims& sizes) {
+  if (out.proven(value.shape() == Shape(sizes))) return value;
+  return reshaped(out, out.add(op::Expand, {value, out.shape_value(sizes)}), sizes);
+}
+
+inline Value counted(BasicBuilder& out, Dim start, Dim stop, Dim step = 1) {
+  return out.add(op::Range, {out.size_value(start), out.size_value(stop), out.size_value(step)});
+}
+
+inline Value sliced(BasicBuilder& out, Value value, std::size_t axis, Dim start, Dim stop, Dim step = 1) {
+  const auto list = [&](Dim entry) { return out.shape_value({&entry, 1}); };
+  return out.add(op::Slice, {value, list(start), list(stop), list(axis), step.is(1) ? Value() : list(step)});
+}
+
+/// A vector as `axis` of a tensor of `rank`, as far as broadcasting needs.
+inline Value along_axis(BasicBuilder& out, Value vector, std::size_t axis, std::size_t rank) {
+  Ints added;
+  for (std::size_t later = 1; axis + later < rank; ++later) added.push_back(static_cast<std::int64_t>(later));
+  return out.unsqueeze(vector, added);
+}
+
+inline Value zeros_of(BasicBuilder& out, ElementType type, const Dims& sizes) {
+  return stretched(out, out.scalar(type, 0), sizes);
+}
+
+}  // namespace dimguard::detail::lowering

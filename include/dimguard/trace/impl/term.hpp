@@ -1,0 +1,36 @@
+#pragma once
+
+#include "dimguard/support/error.hpp"
+#include "dimguard/trace/handle.hpp"
+
+namespace dimguard::detail {
+
+struct Recipe {
+  Here here;
+  Handles tensors{};
+  Dims sizes{};
+  std::function<Values(const Operands&)> lower{};
+  std::optional<InputTerm> input{};  ///< in place of `lower`
+};
+
+struct Term {
+  TracePtr trace{};
+  Value value{};
+  std::shared_ptr<const Recipe> recipe{};  ///< if there is no trace
+  std::size_t index = 0;                   ///< among the recipe's results
+  std::string output_name{};
+};
+
+inline std::string line_of(const Here& here) {
+  return here.line() == 0 ? "" : concat(printable(here.file_name()), ':', here.line(), ": ");
+}
+
+inline const Term& term_of(const Handle& tensor) {
+  if (!tensor) throw UsageError("this traced tensor has been given no value");
+  return *tensor;
+}
+
+/// Stands for an optional operand that is left out.
+inline Handle absent_operand() { return std::make_shared<Term>(); }
+
+}  // namespace dimguard::detail

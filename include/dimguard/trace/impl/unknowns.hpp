@@ -1,0 +1,52 @@
+// Symbols for what a builder can't know: the element of a tensor, and the changing sizes of a loop's state. They come
+// from inference, which notes where each can be read at run time.
+#pragma once
+
+#include "dimguard/ir/edit.hpp"
+#include "dimguard/program/state.hpp"
+
+namespace dimguard::detail {
+
+inline constexpr std::string_view unknowns_domain = "dimguard.builder";
+
+/// The rule of a node that never enters a graph.
+inline void add_unknowns_rule(ShapeRules& rules) {
+  rules.add(std::string(unknowns_domain), "Unknowns", [](ShapeContext& context) {
+    const Ints* axes = context.node().ints_attribute("axes");
+    if (axes == nullptr) {
+      context.elements_or_symbols(0);
+      return;
+    }
+    Dims sizes = context.shape(0).to_dims();
+    for (const std::int64_t axis : *axes) sizes[static_cast<std::size_t>(axis)] = context.data_dependent_size();
+    context.set_output(0, context.element_type(0), sizes);
+  });
+}
+
+inline NodeData& unknowns_node(ProgramState& state, ValueData& input) {
+  NodeData& node = state.model.new_node();
+  node.domain = unknowns_domain;
+  node.op_type = "Unknowns";
+  node.name = "the state of a loop";
+  add_input(node, &input);
+  return node;
+}
+
+/// Gives symbols to the elements of a small integer tensor, unless it has formulas.
+inline void name_elements(ProgramState& state, ValueData& value) {
+  state.inference.infer_proposed(unknowns_node(state, value), *value.graph->facts);
+}
+
+/// Gives `input` the type of `like`, with new symbols at `axes`.
+inline void type_with_unknowns(ProgramState& state, ValueData& input, ValueData& like, const Ints& axes) {
+  if (axes.empty()) {
+    input.type = like.type;
+    return;
+  }
+  NodeData& node = unknowns_node(state, like);
+  set_attributes(node, {{"axes", axes}});
+  node.outputs.push_back(&input);
+  state.inference.infer_proposed(node, *input.graph->facts);
+}
+
+}  // namespace dimguard::detail

@@ -1,0 +1,131 @@
+// The tensors within arguments and results: tuples, pairs, arrays, vectors, optionals and Hana structs, nested at will.
+#pragma once
+
+#include <array>
+#include <tuple>
+
+#include <boost/hana/accessors.hpp>
+#include <boost/hana/concept/struct.hpp>
+#include <boost/hana/first.hpp>
+#include <boost/hana/for_each.hpp>
+#include <boost/hana/second.hpp>
+
+#include "dimguard/trace/traced.hpp"
+
+namespace dimguard {
+
+/// A tensor whose rank depends on a branch. It can only be a result.
+template <class T>
+class Unranked {
+ public:
+  using element = T;
+
+ private:
+  friend struct detail::TraceAccess;
+  explicit Unranked(detail::Handle handle) : handle_(std::move(handle)) {}
+
+  detail::Handle handle_;
+};
+
+/// Forgets the rank, so that the branches of `cond` may differ in it.
+template <class T, class... Axes>
+Unranked<T> unranked(const Traced<T, Axes...>& x) {
+  return detail::make_traced<Unranked<T>>(detail::handle_of(x));
+}
+
+/// `x`, to be called `name` if it is returned as an output.
+template <detail::AnyTraced X>
+X named(std::string name, const X& x) {
+  return detail::make_traced<X>(detail::with_output_name(detail::handle_of(x), std::move(name)));
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool holds_handle = is_traced<T>;
+template <class T>
+inline constexpr bool holds_handle<Unranked<T>> = true;
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+
+template <class T>
+inline constexpr bool is_list = false;
+template <class T>
+inline constexpr bool is_list<std::vector<T>> = !std::is_arithmetic_v<T>;
+template <class T, std::size_t Count>
+inline constexpr bool is_list<std::array<T, Count>> = true;
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... Parts>
+inline constexpr bool is_tuple<std::tuple<Parts...>> = true;
+template <class First, class Second>
+inline constexpr bool is_tuple<std::pair<First, Second>> = true;
+
+template <class T>
+inline constexpr bool is_hana_tuple = false;
+template <class... Parts>
+inline constexpr bool is_hana_tuple<boost::hana::tuple<Parts...>> = true;
+
+/// Calls `visit(path, leaf)` for each part that is no structure. The path lists positions and members, after dots.
+template <class T, class Visit>
+void for_each_leaf(T& value, const std::string& path, Visit& visit) {
+  std::size_t index = 0;
+  const auto next = [&](auto& part) { for_each_leaf(part, concat(path, '.', index++), visit); };
+  if constexpr (is_optional<T>) {
+    if (value) for_each_leaf(*value, path, visit);
+  } else if constexpr (is_list<T>) {
+    for (auto& part : value) next(part);
+  } else if constexpr (is_tuple<T>) {
+    std::apply([&](auto&... parts) { (next(parts), ...); }, value);
+  } else if constexpr (is_hana_tuple<T>) {
+    boost::hana::for_each(value, next);
+  } else if constexpr (boost::hana::Struct<T>::value) {
+    boost::hana::for_each(boost::hana::accessors<T>(), [&](auto member) {
+      for_each_leaf(boost::hana::second(member)(value), concat(path, '.', boost::hana::first(member).c_str()), visit);
+    });
+  } else {
+    visit(path, value);
+  }
+}
+
+/// Lists the handles of the tensors, in order.
+struct HandleFinder {
+  template <class Leaf>
+  void operator()(const std::string& /*path*/, Leaf& leaf) {
+    if constexpr (holds_handle<Leaf>) found.push_back(&TraceAccess::handle(leaf));
+  }
+
+  std::vector<Handle*> found;
+};
+
+/// The strongest hint among the tensors of a type, as `value`.
+template <class T>
+struct HintOf : std::integral_constant<Hint, Hint::Static> {};
+
+template <class... Parts>
+using HintOfAll =
+    std::integral_constant<Hint, PolicyFor<Oblivious, HintOf<std::remove_cvref_t<Parts>>::value...>::hint>;
+
+template <class T, class... Axes>
+struct HintOf<Traced<T, Axes...>> : std::integral_constant<Hint, strongest_hint<Axes...>()> {};
+template <class T>
+  requires(is_optional<T> || is_list<T>)
+struct HintOf<T> : HintOf<typename T::value_type> {};
+template <template <class...> class Tuple, class... Parts>
+  requires(is_tuple<Tuple<Parts...>> || is_hana_tuple<Tuple<Parts...>>)
+struct HintOf<Tuple<Parts...>> : HintOfAll<Parts...> {};
+
+template <class T, class... Members>
+HintOfAll<decltype(boost::hana::second(std::declval<Members>())(std::declval<T&>()))...> hint_of_members(
+    const boost::hana::tuple<Members...>&);
+
+template <class T>
+  requires boost::hana::Struct<T>::value
+struct HintOf<T> : decltype(hint_of_members<T>(boost::hana::accessors<T>())) {};
+
+}  // namespace detail
+}  // namespace dimguard

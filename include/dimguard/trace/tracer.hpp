@@ -1,0 +1,166 @@
+// From a function over traced tensors to a program.
+#pragma once
+
+#include "dimguard/trace/structure.hpp"
+
+namespace dimguard {
+
+/// What a traced function with the needs `N` gets as its first argument. It offers those and nothing more.
+template <class N>
+class Tracer {
+ public:
+  /// Needs `Examples`. Whether `holds` is true of the example; the program then holds only where the answer is the
+  /// same.
+  template <class... Axes>
+  bool guard(const Condition<Axes...>& holds, const detail::Here& here = detail::Here::current()) {
+    static_assert(N::template has<Examples>,
+                  "dimguard: guard(condition) reads the example sizes; declare Needs<Examples> for the function, or "
+                  "branch in the graph with cond()");
+    return trace_->guard(here, detail::TraceAccess::sizes(holds));
+  }
+
+  /// Needs `Examples`. The example's value of `size`, to which it is fixed from now on.
+  template <class Axis>
+  std::int64_t specialize(const Size<Axis>& size, const detail::Here& here = detail::Here::current()) {
+    static_assert(N::template has<Examples>,
+                  "dimguard: specialize(size) reads the example sizes; declare Needs<Examples> for the function, or "
+                  "pass the size to the tensor operation as it is");
+    return trace_->specialize(here, detail::TraceAccess::sizes(size));
+  }
+
+  /// Needs `StaticShapes`. The shape as integers. Throws `PolicyError` for a size that depends on data.
+  template <detail::AnyTraced X>
+  Ints sizes(const X& x, const detail::Here& here = detail::Here::current()) const {
+    static_assert(N::template has<StaticShapes>,
+                  "dimguard: sizes(x) takes every size for an integer; declare Needs<StaticShapes> for the function, "
+                  "or use x.size<Axis>()");
+    return trace_->static_sizes(here, detail::handle_of(x));
+  }
+
+  /// Whether `holds` is true at all sizes. False says nothing.
+  template <class... Axes>
+  bool proven(const Condition<Axes...>& holds) const {
+    return trace_->builder().proven(detail::dim_of(detail::TraceAccess::sizes(holds)) != 0);
+  }
+
+ private:
+  friend struct detail::TraceAccess;
+  explicit Tracer(detail::TracePtr trace) : trace_(std::move(trace)) {}
+
+  detail::TracePtr trace_;
+};
+
+namespace detail {
+
+template <class N, class Function>
+struct WithNeeds : Function {
+  using needs = N;
+};
+
+/// Ends the trace on every way out, so that tensors that outlive it can tell.
+class TraceScope {
+ public:
+  template <class... Arguments>
+  TraceScope(PolicyValue policy, ProgramOptions options, Arguments&... arguments) {
+    HandleFinder finder;
+    (for_each_leaf(arguments, {}, finder), ...);
+    trace_ = Trace::open(policy, finder.found, std::move(options));
+  }
+  ~TraceScope() { trace_->close(); }
+  TraceScope(const TraceScope&) = delete;
+  TraceScope& operator=(const TraceScope&) = delete;
+
+  const TracePtr& trace() const { return trace_; }
+
+  template <class Results>
+  std::unique_ptr<ProgramState> finish(Results results) {
+    for_each_leaf(results, "output", *this);
+    return trace_->finish();
+  }
+
+  template <class Leaf>
+  void operator()(const std::string& path, const Leaf& leaf) {
+    if constexpr (holds_handle<Leaf>) {
+      trace_->output(path, handle_of(leaf));
+    } else if constexpr (ScalarLike<Leaf>) {
+      using T = std::conditional_t<std::is_arithmetic_v<Leaf>, Leaf,
+                                   std::conditional_t<is_condition<Leaf>, bool, std::int64_t>>;
+      trace_->output(path, operand_of<T>(leaf, Here::current()));
+    } else {
+      static_assert(std::is_same_v<Leaf, std::nullopt_t>,
+                    "dimguard: a traced function returns tensors, sizes or numbers, alone or in tuples, lists, "
+                    "optionals and Hana structs");
+    }
+  }
+
+ private:
+  TracePtr trace_;
+};
+
+}  // namespace detail
+
+/// Declares the needs of a lambda, which then takes a `Tracer` first:
+/// `with_needs<Examples>([](auto& tracer, auto x) { ... })`. A struct declares `using needs = Needs<...>` instead.
+template <Need... Each, class Function>
+detail::WithNeeds<Needs<Each...>, Function> with_needs(Function function) {
+  return {std::move(function)};
+}
+
+/// The policy under which `trace<Guards>` runs on arguments of these types.
+template <GuardMode Guards, class... Arguments>
+using TracePolicy = PolicyFor<Guards, detail::HintOf<std::remove_cvref_t<Arguments>>::value...>;
+
+// The body of both forms of `trace`. As a function it would add a level to every compile error in traced code.
+#define DIMGUARD_TRACE(options)                                                          \
+  using P = TracePolicy<Guards, Arguments...>;                                           \
+  using Given = Tracer<NeedsOf<Function>>;                                               \
+  detail::TraceScope scope(detail::policy_value<P>, options, arguments...);              \
+  if constexpr (!detail::Admission<P, Function>::value) {                                \
+    return detail::ProgramAccess::make<P>(nullptr);                                      \
+  } else if constexpr (detail::TakesTracer<Function, Arguments...>) {                    \
+    Given tracer = detail::TraceAccess::make<Given>(scope.trace());                      \
+    return detail::ProgramAccess::make<P>(scope.finish(function(tracer, arguments...))); \
+  } else {                                                                               \
+    return detail::ProgramAccess::make<P>(scope.finish(function(arguments...)));         \
+  }
+
+namespace detail {
+
+template <class Function, class... Arguments>
+concept TakesTracer = DeclaresNeeds<Function> && requires(Function function, Tracer<NeedsOf<Function>> tracer,
+                                                          Arguments... arguments) { function(tracer, arguments...); };
+
+}  // namespace detail
+
+/// Calls `function` once on `arguments`, and gives the program of what it computes. Each `input` among them becomes an
+/// input of the program, and their hints make its policy; a plain value is passed as it is, and so is fixed.
+///
+/// Throws `PolicyError`, with declarations that would do, if the operations narrow a DYNAMIC dimension.
+template <GuardMode Guards, class Function, class... Arguments>
+  requires(!std::is_same_v<Function, ProgramOptions>)
+auto trace(Function function, Arguments... arguments) {
+  DIMGUARD_TRACE({})
+}
+
+/// Likewise, with options such as `{.stop_if_static = true}` or `{.lenient = true}`.
+template <GuardMode Guards, class Function, class... Arguments>
+auto trace(const ProgramOptions& options, Function function, Arguments... arguments) {
+  DIMGUARD_TRACE(options)
+}
+
+#undef DIMGUARD_TRACE
+
+/// Any standard operator that has no function here: `operation<Traced<float, N>>(op::Hardmax, std::tuple(x))`. The
+/// type of the result is checked against its inferred shape.
+template <detail::AnyTraced Result, detail::AnyTraced... Operands>
+Result operation(Op code, const std::tuple<Operands...>& operands, Attributes attributes = {},
+                 const detail::Here& here = detail::Here::current()) {
+  using namespace detail;
+  Handles handles = std::apply([](const Operands&... each) { return Handles{handle_of(each)...}; }, operands);
+  return [&]<class T, class... Axes>(const Traced<T, Axes...>*) {
+    const Handle result = apply_op(here, code, std::move(handles), std::move(attributes));
+    return make_traced<Result>(with_claims(here, result, element_type_of<T>, {claim_of<Axes>()...}));
+  }(static_cast<const Result*>(nullptr));
+}
+
+}  // namespace dimguard
