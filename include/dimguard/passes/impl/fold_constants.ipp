@@ -69,7 +69,8 @@ inline Data evaluated(Node node) {
 }
 
 inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
-  if (node.op() == op::Other || !reads_only_constants(node) || !node.subgraphs().empty()) return false;
+  if (node.op() == op::Other || names_an_output(node) || !reads_only_constants(node) || !node.subgraphs().empty())
+    return false;
   if (undoes_compression(node) || !is_deterministic(node) || !has_kernel(node)) return false;
   const Values inputs = node.inputs();
   const Values outputs = node.outputs();

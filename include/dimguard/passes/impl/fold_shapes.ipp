@@ -45,7 +45,8 @@ inline bool fold_expand_target(BasicRewriter& rw, Node node) {
     if (same_size(rw, node, size_from_back(input, target.size() - 1 - axis), target[axis])) target[axis] = 1;
   }
   const std::optional<Ints> numbers = numbers_of(target);
-  if (!numbers) return false;
+  // ONNX Runtime takes an Expand from 1 to a constant 0 for a no-op.
+  if (!numbers || std::find(numbers->begin(), numbers->end(), 0) != numbers->end()) return false;
   const bool is_idle = all_are(*numbers, 1) && input.rank() == result.rank();
   return rewrite_to(rw, node, is_idle ? node.input(0) : with_input(rw, node, 1, rw.integers(*numbers)),
                     "expand-target");
@@ -131,7 +132,7 @@ DIMGUARD_INLINE void FoldShapes::operator()(Rewriter<needs>& rw) const {
   Values followed;
   std::vector<Graph> graphs{rw.graph()};
   for (const Node node : rw.nodes()) {
-    if (node.op() == op::Constant) continue;
+    if (node.op() == op::Constant || peephole::names_an_output(node)) continue;
     for (const Graph graph : node.subgraphs()) graphs.push_back(graph);
     for (std::size_t i = 0; i < node.output_count(); ++i) {
       if (node.output(i) && node.output(i).elements() != nullptr) followed.push_back(node.output(i));

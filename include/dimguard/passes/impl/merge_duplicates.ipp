@@ -67,6 +67,7 @@ class Merger {
   }
 
   void merge_node(Node node) {
+    if (node.op() == op::Identity) return;  // one that is left gives an output its name
     const auto [first, is_new] = nodes_.emplace(computation_hash(node), node);
     // The earlier one may be out of scope, in another branch; then later ones can still merge with this one.
     if (!is_new && !merge(node, first->second)) first->second = node;

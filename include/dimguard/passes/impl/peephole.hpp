@@ -22,6 +22,11 @@ auto if_possible(const Action& action) -> decltype(action()) {
 /// False for a node that is invalid, which a branch that never runs may hold.
 inline bool is_inferred(Node node) { return node.output() && node.output().element_type() != ElementType::Undefined; }
 
+/// An Identity that gives an output its name. Replacing it only brings another.
+inline bool names_an_output(Node node) {
+  return node.op() == op::Identity && node.output() && node.output().is_output();
+}
+
 /// Offers each node to the rules in turn, until one returns true.
 template <class... Rules>
 void run_rules(BasicRewriter& rw, const NodeRange& nodes, const Rules&... rules) {

@@ -10,7 +10,7 @@ namespace dimguard::detail::peephole {
 
 /// Whether all that the node gives is known as formulas.
 inline bool only_computes_sizes(Node node) {
-  return node.output_count() == 1 && node.output() && node.output().elements() != nullptr;
+  return node.output_count() == 1 && node.output() && node.output().elements() != nullptr && !names_an_output(node);
 }
 
 class SizeRebuilder {
@@ -68,7 +68,7 @@ class SizeRebuilder {
       const Node node = operand && operand.tensor() == nullptr ? operand.producer() : Node();
       if (!node || nodes.size() >= enough || std::find(nodes.begin(), nodes.end(), node) != nodes.end()) return;
       // A tensor that is made only for its shape counts too.
-      if (only_computes_sizes(node) || !has_real_reader(operand)) nodes.push_back(node);
+      if (only_computes_sizes(node) || (node.attached() && !has_real_reader(operand))) nodes.push_back(node);
     };
     visit(value);
     for (std::size_t done = 0; done < nodes.size();) {

@@ -1,0 +1,83 @@
+#include "passes/rule_cases.hpp"
+
+namespace {
+
+constexpr const char* llama_file = "test/fixtures/llama.onnx";
+
+template <class Policy>
+dg::PipelineReport optimize(dg::Program<Policy>& program) {
+  return dg::Pipeline{dg::passes::Optimize{}}.run(program);
+}
+
+/// A float initializer, for a model's text.
+std::string weights_text(const std::string& name, int rows, int columns) {
+  std::vector<int> numbers(static_cast<std::size_t>(rows) * static_cast<std::size_t>(columns));
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<int>(i % 11) - 5;
+  return dg::detail::concat("float[", rows, ", ", columns, "] ", name, " = {", dg::detail::join(numbers), '}');
+}
+
+}  // namespace
+
+TEST_CASE("an exported model shrinks, and a second run, or another example, changes no byte") {
+  const auto optimized_bytes = [](const dg::ProgramOptions& options) {
+    auto program = dg::load<programs::Oblivious>(llama_file, options);
+    const std::size_t before = program.node_count();
+    CHECK(optimize(program).converged);
+    CHECK(3 * program.node_count() < 2 * before);
+    CHECK(program.guards().empty());
+    programs::check_valid(program);
+    return dg::to_bytes(program);
+  };
+  const auto bytes = optimized_bytes({});
+  CHECK((optimized_bytes({.dimensions = {{.name = "batch", .example = 1}, {.name = "seq", .example = 0}}}) == bytes));
+  auto again = dg::from_bytes<programs::Oblivious>(bytes);
+  CHECK_FALSE(optimize(again).changed);
+  CHECK((dg::to_bytes(again) == bytes));
+}
+
+TEST_CASE("a weight that others read is not stored twice") {
+  const auto operators_left = [](const char* body) {
+    auto program = programs::make(dg::detail::concat("g (float[n, m, 96] x) => (y, z) <float two = {2}, ",
+                                                     weights_text("w", 96, 96), "> {", body, '}'));
+    optimize(program);
+    return programs::operators(program);
+  };
+  CHECK(operators_left("t = Transpose(w) y = MatMul(x, t) z = Relu(x)") == "MatMul Relu");
+  CHECK(operators_left("t = Transpose(w) y = MatMul(x, t) z = MatMul(y, w)") == "Transpose MatMul MatMul");
+  CHECK(operators_left("a = MatMul(x, w) y = Mul(a, two) z = Relu(y)") == "MatMul Relu");
+  CHECK(operators_left("a = MatMul(x, w) y = Mul(a, two) z = MatMul(y, w)") == "MatMul Mul MatMul");
+}
+
+TEST_CASE("a kernel's error is left for the run") {
+  auto program = programs::make("g (float[n] x) => (y) <int64 a = {1}, int64[200] b = {" +
+                                dg::detail::join(std::vector<int>(200, 0)) + "}> { y = Div(a, b) }");
+  optimize(program);
+  CHECK(programs::operators(program) == "Div");
+}
+
+TEST_CASE("a product outside a loop is not moved into it") {
+  auto program = programs::make(R"(g (float[n, n] x, int64 trips) => (y) {
+    p = MatMul(x, x)
+    y = Loop<body = b (int64 i, bool go, float[n, n] sum) => (bool on, float[n, n] next) {
+      on = Identity(go)
+      next = Add(p, sum)
+    }>(trips, , x)
+  })");
+  optimize(program);
+  CHECK(programs::operators(program) == "MatMul Loop");
+}
+
+TEST_CASE("a size that is computed twice takes no more nodes") {
+  auto program = programs::make("g (float[n, m, 3] x) => (y) { y = Relu(x) }");
+  programs::rewrite(program, [&](auto& rw) {
+    const dg::Dim n = program.dim("n");
+    const dg::Dim m = program.dim("m");
+    const dg::Value sum = rw.shape_value(dg::Dims{n + m});
+    CHECK(rw.size_value(n + m).producer().input(0) == sum);
+    const dg::Values parts = rw.shape_value(dg::Dims{n, m, 5, 7, n + m}).producer().inputs();
+    REQUIRE(parts.size() == 3);
+    CHECK(parts[0].producer().op() == dg::op::Shape);
+    CHECK(parts[1].integers() == dg::Ints{5, 7});
+    CHECK(parts[2] == sum);
+  });
+}

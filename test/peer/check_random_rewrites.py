@@ -1,0 +1,141 @@
+"""Optimizes seeded random graphs, and has ONNX Runtime run each before and after, at sizes that include 0 and 1.
+
+The result must run wherever the original does and give the same outputs, also under ONNX Runtime's own optimizations.
+It must have no more nodes, and optimizing it again must change nothing. Even seeds are general graphs; odd ones are
+aimed at the rules.
+"""
+
+import argparse
+import collections
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+from random_graphs import departure, isolated, plain_session, random_graph, runs_of
+from rewrite_steps import aimed_graph
+
+Run = tuple[dict[str, int], dict[str, np.ndarray], list[np.ndarray]]  # sizes, inputs, outputs
+
+
+@dataclass
+class Verdict:
+    fault: str = ""
+    sizes: list[dict[str, int]] = field(default_factory=list)
+    rules: set[str] = field(default_factory=set)
+
+
+def graph_of(seed: int) -> onnx.ModelProto:
+    return aimed_graph(seed) if seed % 2 else random_graph(seed)
+
+
+def reference_runs(model: onnx.ModelProto, seed: int) -> list[Run]:
+    return [
+        (sizes, {each.name: held[each.name] for each in model.graph.input}, [held[o.name] for o in model.graph.output])
+        for sizes, held in runs_of(model, seed)
+        if departure(model, {name: np.ones(1) if isinstance(a, list) else a for name, a in held.items()}) is None
+    ]
+
+
+def optimizing_session(model: onnx.ModelProto) -> Any:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    return ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+
+
+def is_same(got: np.ndarray, wanted: np.ndarray) -> bool:
+    if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
+        return False
+    if wanted.dtype.kind != "f":
+        return np.array_equal(got, wanted)
+    return np.allclose(got, wanted, rtol=1e-4, atol=1e-4, equal_nan=True)
+
+
+def difference(model: onnx.ModelProto, runs: Sequence[Run], optimizing: bool = False) -> str:
+    """Empty if the model gives the outputs of the runs."""
+    sizes = None
+    try:
+        session = optimizing_session(model) if optimizing else plain_session(model)
+        for sizes, inputs, outputs in runs:
+            if not all(map(is_same, session.run(None, inputs), outputs)):
+                return f"other outputs at {sizes}"
+    except Exception as error:  # noqa: BLE001  (ONNX Runtime's errors share no other base)
+        return f"fails at {sizes}: {str(error)[-200:]}"
+    return ""
+
+
+def optimize(program: Path, source: Path, target: Path) -> Any:
+    done = subprocess.run([program, "optimize", source, "-o", target, "--json"], capture_output=True, text=True)
+    return json.loads(done.stdout) if done.returncode == 0 else f"exit {done.returncode}: {done.stderr.strip()}"
+
+
+def judge(program: Path, folder: Path, seed: int) -> Verdict:
+    model = graph_of(seed)
+    if not (runs := reference_runs(model, seed)):
+        return Verdict()
+    original, once, twice = (folder / f"{name}.onnx" for name in ("original", "once", "twice"))
+    onnx.save(model, original)
+    if isinstance(report := optimize(program, original, once), str):
+        return Verdict(report)
+    rules = {f"{run['pass']}: {rule}" for run in report["passes"] for rule in run["rules"]}
+    verdict = Verdict("", [sizes for sizes, _, _ in runs], rules)
+    if not any(run["changed"] for run in report["passes"]):
+        return verdict
+    result = onnx.load(once)
+    if not report["converged"]:
+        verdict.fault = "the passes do not converge"
+    elif why := difference(result, runs):
+        verdict.fault = why
+    elif (why := difference(result, runs, optimizing=True)) and not difference(model, runs, optimizing=True):
+        verdict.fault = f"under ONNX Runtime's optimizations: {why}"
+    elif report["nodes_after"] > report["nodes_before"]:
+        verdict.fault = "there are more nodes"
+    elif isinstance(again := optimize(program, once, twice), str):
+        verdict.fault = f"optimizing again: {again}"
+    elif changes := [f"{run['pass']} {list(run['rules'])}" for run in again["passes"] if run["changed"]]:
+        verdict.fault = f"optimizing again changes it: {changes[0]}"
+    return verdict
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=400, help="how many graphs")
+    parser.add_argument("--keep", type=Path, help="a folder for the graphs at fault")
+    parser.add_argument("--rules", action="store_true", help="list in how many graphs each rule fired")
+    arguments = parser.parse_args()
+    seeds = range(arguments.first, arguments.first + arguments.count)
+
+    with tempfile.TemporaryDirectory() as folder:
+        verdicts = isolated(lambda seed: judge(arguments.build / "dimguard", Path(folder), seed), seeds)
+    # ONNX Runtime crashes on a few originals. If it survives the original, the crash is the result's fault.
+    crashed = [seed for seed in seeds if seed not in verdicts]
+    for seed in isolated(lambda seed: difference(graph_of(seed), reference_runs(graph_of(seed), seed), True), crashed):
+        verdicts[seed] = Verdict("ONNX Runtime crashes on the result")
+
+    faults = {seed: verdict.fault for seed, verdict in sorted(verdicts.items()) if verdict.fault}
+    for seed, fault in faults.items():
+        print(f"seed {seed}: {fault}")
+        if arguments.keep:
+            onnx.save(graph_of(seed), arguments.keep / f"{seed}.onnx")
+    fired = collections.Counter(rule for verdict in verdicts.values() for rule in verdict.rules)
+    for rule, count in sorted(fired.items()) if arguments.rules else ():
+        print(f"{count:6} {rule}")
+    runs = [sizes for verdict in verdicts.values() for sizes in verdict.sizes]
+    judged = sum(bool(verdict.sizes) for verdict in verdicts.values())
+    zeros, ones = (sum(size in sizes.values() for sizes in runs) for size in (0, 1))
+    print(f"{judged} of {len(seeds)} graphs ran, at {len(runs)} sets of sizes: {zeros} with a 0, {ones} with a 1")
+    print(f"{len(fired)} rules fired, {len(faults)} graphs at fault")
+    return 1 if faults or 2 * judged < len(seeds) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
