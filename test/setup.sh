@@ -74,7 +74,7 @@ configure() {
 # Ninja's default of two more jobs than cores only costs memory here.
 compile() { ninja -C "$1" -j "$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)" "${@:2}"; }
 
-# run_tests FOLDER [OPTIONS OF MESON TEST]
+# run_tests FOLDER [OPTIONS OF MESON TEST]. It builds what the chosen tests need, and no more.
 run_tests() {
   local folder=$1 status=0
   shift

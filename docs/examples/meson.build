@@ -9,7 +9,7 @@ foreach source : run_command('sh', '-c', 'LC_ALL=C ls *.cpp', check: true).stdou
   alone = run_command('grep', '-q', '^// Built from the headers alone', source, check: false).returncode() == 0
   example = dimguard
   if name != 'main'
-    example = executable(name, source, override_options: unoptimized, build_by_default: not alone,
+    example = executable(name, source, override_options: unoptimized,
       dependencies: alone ? dimguard_dep : dimguard_precompiled_dep)
   endif
   test('example_' + name, in_scratch, args: [example, arguments], suite: alone ? 'slow' : 'unit', timeout: 900)
