@@ -192,7 +192,11 @@ TEST_CASE("limits on nesting, rank and sizes") {
   constexpr std::size_t deep = 10000;
   std::string calls = with_nodes("y = f.F0(x)");
   for (int i = 0; i < 200; ++i) calls += concat("<domain: \"f\"> F", i, " (a) => (b) { b = f.F", i + 1, "(a) }");
+  std::string doubling = with_nodes("y = f.F0(x)");
+  for (int i = 0; i < 50; ++i)
+    doubling += concat("<domain: \"f\"> F", i, " (a) => (b) { t = f.F", i + 1, "(a) b = f.F", i + 1, "(t) }");
   const std::pair<std::string, const char*> cases[] = {
+      {doubling, "calls expand to more than 1000000 nodes"},
       {concat("g (", repeated("seq(", deep), "float", repeated(")", deep), " x) => (x) {}"), "nested"},
       {repeated("g () => () { = f.Op <a = ", deep), "nested"},
       {calls, "nested"},

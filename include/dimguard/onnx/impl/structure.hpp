@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/support/error.hpp"
@@ -53,50 +54,59 @@ inline std::vector<NodeData*> sorted_nodes(const std::vector<NodeData*>& nodes) 
   return sorted;
 }
 
-/// Refuses recursive functions, and calls and subgraphs that together nest too deeply.
+/// Refuses recursive functions, calls and subgraphs that together nest too deeply, and calls that expand too far.
 class CallCheck {
  public:
   void operator()(const Model& model) {
     if (model.functions.empty()) return;
-    for (const auto& function : model.functions) height(*function, 0);
-    height(*model.main, 0);
+    for (const auto& function : model.functions) extent(*function, 0);
+    if (extent(*model.main, 0).called_nodes > limits::expanded_nodes) {
+      throw LimitError(concat("the model's function calls expand to more than ", limits::expanded_nodes, " nodes"));
+    }
   }
 
  private:
-  static constexpr std::size_t in_progress = SIZE_MAX;
+  struct Extent {
+    std::size_t levels = 0;
+    std::size_t own_nodes = 0;
+    std::size_t called_nodes = 0;  ///< stops counting just past the limit
 
-  /// The levels that a function adds below `depth`.
-  std::size_t height(const Function& function, std::size_t depth) {
-    const auto [entry, is_new] = heights_.try_emplace(&function, in_progress);
+    void add_subgraph(const Extent& inner) {
+      levels = std::max(levels, 1 + inner.levels);
+      own_nodes += inner.own_nodes;
+      called_nodes = std::min(called_nodes + inner.called_nodes, limits::expanded_nodes + 1);
+    }
+    void add_call(const Extent& body) { add_subgraph({body.levels, 0, body.own_nodes + body.called_nodes}); }
+  };
+
+  Extent extent(const Function& function, std::size_t depth) {
+    const auto [entry, is_new] = extents_.try_emplace(&function);
     if (is_new && depth <= limits::nesting) {
-      std::size_t levels = height(*function.body, depth);
+      Extent whole = extent(*function.body, depth);
       for (const Attribute& fallback : function.defaults) {
         if (!fallback.payload) continue;
-        for (const GraphData* graph : fallback.payload->graphs)
-          levels = std::max(levels, 1 + height(*graph, depth + 1));
+        for (const GraphData* graph : fallback.payload->graphs) whole.add_subgraph(extent(*graph, depth + 1));
       }
-      entry->second = levels;
+      entry->second = whole;
     }
-    if (!is_new && entry->second == in_progress)
-      throw ModelError(concat("function ", quote(function.name), " is recursive"));
-    if (depth > limits::nesting || depth + entry->second > limits::nesting) {
+    if (!is_new && !entry->second) throw ModelError(concat("function ", quote(function.name), " is recursive"));
+    if (!entry->second || depth + entry->second->levels > limits::nesting) {
       throw LimitError(concat("function ", quote(function.name), ": calls and subgraphs are nested more than ",
                               limits::nesting, " deep"));
     }
-    return entry->second;
+    return *entry->second;
   }
 
-  std::size_t height(const GraphData& graph, std::size_t depth) {
-    std::size_t levels = 0;
+  Extent extent(const GraphData& graph, std::size_t depth) {
+    Extent whole{.own_nodes = graph.node_count};
     for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
-      if (node->function != nullptr) levels = std::max(levels, 1 + height(*node->function, depth + 1));
-      for_each_subgraph(*node,
-                        [&](const GraphData& inner) { levels = std::max(levels, 1 + height(inner, depth + 1)); });
+      if (node->function != nullptr) whole.add_call(extent(*node->function, depth + 1));
+      for_each_subgraph(*node, [&](const GraphData& inner) { whole.add_subgraph(extent(inner, depth + 1)); });
     }
-    return levels;
+    return whole;
   }
 
-  std::map<const Function*, std::size_t> heights_;
+  std::map<const Function*, std::optional<Extent>> extents_;  // empty while the function is being walked
 };
 
 }  // namespace dimguard::detail::proto
