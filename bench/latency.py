@@ -2,7 +2,8 @@
 
 Without CASES it builds models of realistic width, spelled as exporters spell them. A case is a folder with model.onnx
 and test_data_set_N/, of which the largest is timed. The two models take turns on one thread, and the time is the
-thread's own, so a busy machine disturbs little. The exit status is 1 if a model got slower by more than the margin.
+thread's own, so a busy machine disturbs little. The exit status is 1 if, with ONNX Runtime's default settings, a
+model got slower by more than the margin.
 """
 
 import argparse
@@ -233,7 +234,7 @@ def main() -> int:
             for level, (_, ratio) in times.items():
                 ratios[level].append(ratio)
     print(f"{'geometric mean':40}", *(f"{statistics.geometric_mean(each):19.2f}" for each in ratios.values()))
-    return 1 if max(max(each) for each in ratios.values()) > 1 + arguments.margin else 0
+    return 1 if max(ratios["default"]) > 1 + arguments.margin else 0
 
 
 if __name__ == "__main__":

@@ -174,6 +174,10 @@ TEST_CASE("simplify-casts") {
       {"cast-chain", list_x, "a = Cast<to = 10>(x) y = Cast<to = 1>(a)", stays},
       {"cast-chain", "int32[n] x", "a = Cast<to = 1>(x) y = Cast<to = 11>(a)", stays},
       {"cast-chain", "int8[n] x", "a = Cast<to = 12>(x) y = Cast<to = 7>(a)", stays},
+      {"requantization", "uint8[n] x", "a = DequantizeLinear(x, tiny) b = QuantizeLinear(a, tiny) y = Cast<to = 1>(b)", "Cast"},
+      {"requantization", "uint8[n] x", "a = DequantizeLinear(x, one) b = QuantizeLinear(a, two) y = Cast<to = 1>(b)", stays},
+      {"requantization", "int8[n] x", "a = DequantizeLinear(x, two) b = QuantizeLinear(a, two) y = Cast<to = 1>(b)", stays},
+      {"requantization", "uint8[n] x", "a = DequantizeLinear(x, large) b = QuantizeLinear(a, large) y = Cast<to = 1>(b)", stays},
       {"cast-chain", "float16[n] x", "a = Cast<to = 16>(x) y = Cast<to = 1>(a)", stays},
   });
 }
@@ -232,6 +236,9 @@ TEST_CASE("simplify-algebra") {
       {"involution", list_x, "a = Reciprocal(x) b = Reciprocal(a) y = Relu(b)", stays},
       {"idempotent", list_x, "a = Floor(x) y = Floor(a)", "Floor"},
       {"idempotent", list_x, "a = Tanh(x) y = Tanh(a)", stays},
+      {"relu-clip", list_x, "a = Relu(x) y = Clip(a, zero, two)", "Clip"},
+      {"relu-clip", list_x, "a = Clip<min = 1.0>(x) y = Relu(a)", "Clip", 9},
+      {"relu-clip", list_x, "a = Relu(x) y = Clip(a, , two)", stays},
       {"decided-choice", list_x, "a = Where(yes, x, two) y = Relu(a)", "Relu"},
       {"decided-choice", list_x, "a = Where(yes, two, x) y = Relu(a)", stays},
       {"negated-choice", list_x, "c = Less(x, one) d = Not(c) y = Where(d, x, two)", "Less Where"},
@@ -271,6 +278,7 @@ TEST_CASE("fold-into-weights") {
       {"batch-norm", signal_x, "a = ConvTranspose(x, kernel, v) y = BatchNormalization(a, v, ones, v, positive)", "ConvTranspose"},
       {"batch-norm", two_columns, "a = Gemm<transB = 1, alpha = 2.0, beta = 0.5>(x, w, v) y = BatchNormalization(a, v, ones, v, positive)",
        "Gemm"},
+      {"batch-norm", signal_x, "b = Expand(one, l2) a = Conv(x, kernel, b) y = BatchNormalization(a, v, ones, v, positive)", "Conv"},
       {"batch-norm", signal_x, "z = Conv(x, kernel) y = BatchNormalization(z, v, ones, v, positive)", stays},
       {"batch-norm", signal_x, "a = Conv(x, kernel) y, b, c = BatchNormalization<training_mode = 1>(a, v, ones, v, positive)", stays},
       {"batch-norm", "float[n, 2, 2] x", "a = MatMul(x, w) y = BatchNormalization(a, v, ones, v, positive)", stays},
@@ -297,6 +305,11 @@ TEST_CASE("fuse-matmul-add") {
       {"matmul-add", two_columns, "a = Gemm<beta = 0.0, alpha = 2.0>(x, w) y = Add(a, x)", "Gemm"},
       {"matmul-add", "float[n, 2] x, float[m, 2] u", "a = MatMul(x, w) y = Add(a, u)", stays},
       {"matmul-add", "int32[n, n] x", "a = MatMul(x, x) y = Add(a, x)", stays},
+  });
+}
+
+TEST_CASE("unflatten-products") {
+  check_rows<passes::UnflattenProducts>({
       {"flattened-product", "float[n, m, 2] x", "s = Shape(x) f = Reshape(x, lm1_2) a = Gemm(f, w, v) y = Reshape<allowzero = 1>(a, s)",
        "MatMul Add"},
       {"flattened-product", "float[n, m, 2] x",

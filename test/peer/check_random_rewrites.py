@@ -36,18 +36,31 @@ def graph_of(seed: int) -> onnx.ModelProto:
     return aimed_graph(seed) if seed % 2 else random_graph(seed)
 
 
+def follows_spec(model: onnx.ModelProto, held: dict[str, np.ndarray]) -> bool:
+    """Beside the known departures: ONNX Runtime leaves the product of a matrix and an empty vector uninitialized, and
+    does not check the sizes of a sequence's empty items."""
+    for node in model.graph.node:
+        if node.op_type == "MatMul" and any(held[name].shape == (0,) for name in node.input):
+            return False
+        if node.op_type == "ConcatFromSequence" and any(item.size == 0 for item in held[node.input[0]]):
+            return False
+    return departure(model, {name: np.ones(1) if isinstance(a, list) else a for name, a in held.items()}) is None
+
+
 def reference_runs(model: onnx.ModelProto, seed: int) -> list[Run]:
     return [
         (sizes, {each.name: held[each.name] for each in model.graph.input}, [held[o.name] for o in model.graph.output])
         for sizes, held in runs_of(model, seed)
-        if departure(model, {name: np.ones(1) if isinstance(a, list) else a for name, a in held.items()}) is None
+        if follows_spec(model, held)
     ]
 
 
 def optimizing_session(model: onnx.ModelProto) -> Any:
+    """Without ReshapeFusion, which writes -1 for a computed size even where the other sizes can be 0."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
-    return ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    providers, unsound = ["CPUExecutionProvider"], ["ReshapeFusion"]
+    return ort.InferenceSession(model.SerializeToString(), options, providers=providers, disabled_optimizers=unsound)
 
 
 def is_same(got: np.ndarray, wanted: np.ndarray) -> bool:

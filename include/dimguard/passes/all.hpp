@@ -21,6 +21,7 @@
 #include "dimguard/passes/simplify_expands.hpp"
 #include "dimguard/passes/simplify_slices.hpp"
 #include "dimguard/passes/simplify_transposes.hpp"
+#include "dimguard/passes/unflatten_products.hpp"
 
 namespace dimguard::passes {
 

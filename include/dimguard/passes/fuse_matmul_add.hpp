@@ -4,11 +4,11 @@
 
 namespace dimguard::passes {
 
-/// Makes a Gemm of a product of matrices and its Add. Where a Gemm needs Reshapes around it, makes a MatMul of it.
+/// Makes a Gemm of a product of floating-point matrices and the Add after it.
 struct FuseMatMulAdd {
   using needs = Needs<>;
   static constexpr std::string_view name = "fuse-matmul-add";
-  static constexpr std::string_view summary = "Make a Gemm of MatMul and Add, and drop the Reshapes around one";
+  static constexpr std::string_view summary = "Make a Gemm of a MatMul of matrices and its Add";
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 

@@ -4,11 +4,12 @@
 
 namespace dimguard::passes {
 
-/// Turns CastLike into Cast, and merges two Casts if the first keeps every value.
+/// Turns CastLike into Cast, merges two Casts if the first keeps every value, and drops a QuantizeLinear that only
+/// undoes a DequantizeLinear.
 struct SimplifyCasts {
   using needs = Needs<>;
   static constexpr std::string_view name = "simplify-casts";
-  static constexpr std::string_view summary = "Turn CastLike into Cast, and skip a Cast that loses nothing";
+  static constexpr std::string_view summary = "Turn CastLike into Cast, and skip conversions that lose nothing";
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 

@@ -16,6 +16,7 @@ DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassRunner& r
       SimplifyCasts{},
       MergeDuplicates{},
       FoldConstants{},
+      RemoveReshape{},
       FoldRanges{},
       SimplifyExpands{},
       SimplifyAlgebra{},
@@ -24,7 +25,10 @@ DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassRunner& r
       FoldPads{},
       FoldIntoWeights{},
       FuseMatMulAdd{},
-      RemoveReshape{}
+      // Tidying up once more saves most models a whole round.
+      RemoveReshape{},
+      FoldShapes{},
+      MergeDuplicates{}
   }});
   // clang-format on
 }
@@ -53,6 +57,7 @@ DIMGUARD_INLINE std::vector<detail::AnyPass> detail::builtin_passes() {
       make_any_pass(passes::RemoveReshape{}),
       make_any_pass(passes::Decompose{}),
       make_any_pass(passes::DecomposeAll{}),
+      make_any_pass(passes::UnflattenProducts{}),
       make_any_pass(passes::FreezeShapes{}),
   };
   // clang-format on

@@ -4,9 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "dimguard/ir/impl/tensor_origin.hpp"
 #include "dimguard/passes/impl/peephole.hpp"
-#include "dimguard/support/limits.hpp"
 
 namespace dimguard::detail::peephole {
 
@@ -54,14 +52,6 @@ inline bool is_cheaper(const Values& old_values, const Values& new_values) {
     }
   }
   return saving > 0;
-}
-
-/// Whether a pass may read a weight and hold a changed copy. The large ones of an external file are left there, so
-/// that a model need not fit in memory.
-inline bool may_copy(const Tensor& tensor) {
-  constexpr std::size_t most_external_bytes = std::size_t{16} << 20U;
-  const TensorOrigin* origin = TensorAccess::origin(tensor);
-  return tensor.byte_size() <= (origin != nullptr && origin->file ? most_external_bytes : limits::folded_bytes);
 }
 
 /// How much one rewrite may add to the stored constants. That depends on the model as it is now and not on earlier

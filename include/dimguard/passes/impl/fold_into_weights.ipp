@@ -4,7 +4,7 @@
 
 #include "dimguard/passes/fold_into_weights.hpp"
 #include "dimguard/passes/impl/cost.hpp"
-#include "dimguard/passes/impl/views.hpp"
+#include "dimguard/passes/impl/fills.hpp"
 
 namespace dimguard::detail::peephole {
 
@@ -36,11 +36,14 @@ inline std::optional<Reals> per_channel(Value value, const Layer& layer) {
   return tensor->to_doubles();
 }
 
-/// The entries of a constant list with one for each channel.
+/// The entries of a list with one for each channel: a constant, or a fill that was too long to be folded.
 inline std::optional<Reals> channel_list(Value value, const Layer& layer) {
-  return value.shape().has_rank(1) && value.shape()[0].is(static_cast<std::int64_t>(layer.channels))
-             ? per_channel(value, {.node = layer.node, .rank = 1, .axis = 0, .channels = layer.channels})
-             : std::nullopt;
+  if (!value.shape().has_rank(1) || !value.shape()[0].is(static_cast<std::int64_t>(layer.channels)))
+    return std::nullopt;
+  if (value.tensor() != nullptr)
+    return per_channel(value, {.node = layer.node, .rank = 1, .axis = 0, .channels = layer.channels});
+  const std::optional<Tensor> fill = fill_of(value);
+  return fill ? std::optional(Reals(layer.channels, fill->double_at(0))) : std::nullopt;
 }
 
 /// Before opset 14, asking for the statistics is what turns training on.
@@ -65,7 +68,7 @@ inline std::optional<Layer> as_layer(Node node) {
   Layer layer{node, node.input(2), shape.rank(), has_last_axis ? shape.rank() - 1 : 1};
   if (!constant(shape[layer.axis]) || shape[layer.axis].is(0)) return std::nullopt;
   layer.channels = static_cast<std::size_t>(constant(shape[layer.axis]).value());
-  if (op == op::MatMul && weight->rank() != 2) return std::nullopt;
+  if (layer.channels > weight->count() || (op == op::MatMul && weight->rank() != 2)) return std::nullopt;
   if (op == op::LayerNormalization && axis_in(shape, node.int_attribute("axis", -1)) != layer.axis) return std::nullopt;
   if ((is_norm || op == op::LayerNormalization) && !channel_list(node.input(1), layer)) return std::nullopt;
   return layer;

@@ -27,8 +27,8 @@ inline std::size_t computation_hash(Node node) {
     for (const Dim size : node.output().shape()) hash = mix(hash, DimHash{}(size));
     return hash;
   }
-  std::size_t hash =
-      mix(node.op() == op::Other ? std::hash<std::string>{}(node.op_type()) : node.op(), node.output_count());
+  std::size_t hash = mix(node.op() == op::Other ? std::hash<std::string>{}(node.op_type()) : std::size_t{node.op()},
+                         node.output_count());
   if (is_commutative(node.op())) {
     const std::size_t first = node.input(0).id();
     const std::size_t second = node.input(1).id();

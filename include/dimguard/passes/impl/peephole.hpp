@@ -3,7 +3,9 @@
 
 #include <algorithm>
 
+#include "dimguard/ir/impl/tensor_origin.hpp"
 #include "dimguard/pass.hpp"
+#include "dimguard/support/limits.hpp"
 
 namespace dimguard::detail::peephole {
 
@@ -108,10 +110,18 @@ inline bool is_common_float(ElementType type) {
   return type == ElementType::Float || type == ElementType::Double || type == ElementType::Float16;
 }
 
+/// Whether a pass may read a weight and hold a changed copy. The large ones of an external file are left there, so
+/// that a model need not fit in memory.
+inline bool may_copy(const Tensor& tensor) {
+  constexpr std::size_t most_external_bytes = std::size_t{16} << 20U;
+  const TensorOrigin* origin = TensorAccess::origin(tensor);
+  return tensor.byte_size() <= (origin != nullptr && origin->file ? most_external_bytes : limits::folded_bytes);
+}
+
 /// Whether it is a constant all of whose elements equal `number`.
 inline bool is_filled_with(Value value, double number) {
   const Tensor* tensor = value.tensor();
-  if (tensor == nullptr || !is_ordinary(tensor->type())) return false;
+  if (tensor == nullptr || !is_ordinary(tensor->type()) || !may_copy(*tensor)) return false;
   for (std::size_t i = 0; i < tensor->count(); ++i) {
     if (tensor->double_at(i) != number) return false;
   }

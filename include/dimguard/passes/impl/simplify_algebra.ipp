@@ -95,6 +95,23 @@ inline bool drop_repetition(BasicRewriter& rw, Node node) {
   return is_idempotent && rewrite_to(rw, node, inner.output(), "idempotent");
 }
 
+/// Whether it is a Clip to constant bounds, neither of which is negative.
+inline bool clips_to_non_negative(Node node) {
+  if (node.op() != op::Clip) return false;
+  if (node.opset() < 11) return node.float_attribute("min", -1) >= 0 && node.float_attribute("max", 0) >= 0;
+  const auto is_non_negative = [](Value bound) {
+    return bound && bound.tensor() != nullptr && bound.tensor()->count() == 1 && bound.tensor()->double_at(0) >= 0;
+  };
+  return is_non_negative(node.input(1)) && (!node.input(2) || is_non_negative(node.input(2)));
+}
+
+inline bool drop_relu_beside_clip(BasicRewriter& rw, Node node) {
+  const Node inner = node.input(0).producer();
+  if (node.op() == op::Relu) return clips_to_non_negative(inner) && rewrite_to(rw, node, inner.output(), "relu-clip");
+  return inner.op() == op::Relu && clips_to_non_negative(node) &&
+         rewrite_to(rw, node, with_input(rw, node, 0, inner.input(0)), "relu-clip");
+}
+
 inline bool simplify_choice(BasicRewriter& rw, Node node) {
   if (node.op() != op::Where) return false;
   const Value condition = node.input(0);
@@ -175,9 +192,9 @@ DIMGUARD_INLINE void SimplifyAlgebra::operator()(Rewriter<needs>& rw) const {
   peephole::run_rules(rw, rw.nodes(), [&](BasicRewriter& rewriter, Node node) {
     return peephole::is_elementwise(node) &&
            (peephole::drop_neutral_operand(rewriter, node, signs) || peephole::drop_repetition(rewriter, node) ||
-            peephole::simplify_choice(rewriter, node) || peephole::negate_comparison(rewriter, node) ||
-            peephole::absorb_negation(rewriter, node) || peephole::divide_by_root(rewriter, node) ||
-            peephole::combine_integer_constants(rewriter, node));
+            peephole::drop_relu_beside_clip(rewriter, node) || peephole::simplify_choice(rewriter, node) ||
+            peephole::negate_comparison(rewriter, node) || peephole::absorb_negation(rewriter, node) ||
+            peephole::divide_by_root(rewriter, node) || peephole::combine_integer_constants(rewriter, node));
   });
 }
 

@@ -48,6 +48,19 @@ inline bool merge_casts(BasicRewriter& rw, Node node) {
   return rewrite_to(rw, node, to == from ? source : with_input(rw, node, 0, source), "cast-chain");
 }
 
+/// QuantizeLinear(DequantizeLinear(q)) with one scale and zero point is `q`: 8 bits survive a float's rounding.
+inline bool drop_requantization(BasicRewriter& rw, Node node) {
+  const Node unpacking = node.input(0).producer();
+  if (unpacking.op() != op::DequantizeLinear || node.input(0).element_type() != ElementType::Float) return false;
+  if (node.input(1) != unpacking.input(1) || node.input(2) != unpacking.input(2)) return false;
+  const ElementType type = node.output().element_type();
+  const Tensor* scale = node.input(1).tensor();
+  if (!is_integer(type) || bit_width(type) != 8 || node.int_attribute("precision", 0) != 0) return false;
+  if (scale == nullptr || scale->count() != 1 || scale->type() != ElementType::Float) return false;
+  return scale->double_at(0) > 1e-30 && scale->double_at(0) < 1e30 &&
+         rewrite_to(rw, node, unpacking.input(0), "requantization");
+}
+
 }  // namespace dimguard::detail::peephole
 
 namespace dimguard::passes {
@@ -56,6 +69,7 @@ DIMGUARD_INLINE void SimplifyCasts::operator()(Rewriter<needs>& rw) const {
   namespace peephole = detail::peephole;
   peephole::run_rules(rw, rw.nodes(op::CastLike), peephole::name_cast_type);
   peephole::run_rules(rw, rw.nodes(op::Cast), peephole::merge_casts);
+  peephole::run_rules(rw, rw.nodes(op::QuantizeLinear), peephole::drop_requantization);
 }
 
 }  // namespace dimguard::passes
