@@ -168,7 +168,7 @@ def check(samples: Sequence[Sample], arguments: argparse.Namespace, total: colle
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         onnx.save(model, path)
-        command = [arguments.build / "dimguard", "infer", path, "-o", path, "--json"]
+        command = [arguments.build.resolve() / "dimguard", "infer", path, "-o", path, "--json"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         graph = onnx.load(path).graph
     if done.returncode != 0:
