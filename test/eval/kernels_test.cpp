@@ -121,6 +121,7 @@ const Case errors[] = {
     {18, "int64[2] s = {1000000, 1000000}", "y = ConstantOfShape(s)", "memory cap"},
     {18, "float[1] a = {1}", "y = com.microsoft.Unheard(a)", "there is no kernel for com.microsoft.Unheard at opset 1"},
     {18, "float[1] a = {1}", "y = Cast<to = 8>(a)", "there is no kernel for casting float to string"},
+    {20, "float[1, 1] a = {1}, int64 n = {65537}", "y = DFT(a, n)", "odd factor"},
     {28, "float[1] a = {1}", "y = Relu(a)", "there is no kernel for Relu at opset 28"},
 };
 // clang-format on

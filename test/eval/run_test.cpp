@@ -102,6 +102,9 @@ TEST_CASE("values are freed after their last use, and the caps hold") {
   const dg::Tensor x(dg::ElementType::Float, {1000});
   CHECK(dg::run(chain, {x}, {.memory_cap = 8000}).size() == 1);
   check_refused<dg::LimitError>(chain, {x}, "Neg -> 'b': a float[1000] would pass", {.memory_cap = 7999});
+  const auto lists = make("g (float[n, 0] x) => (a, b) { a = SplitToSequence(x) b = SequenceErase(a) }");
+  check_refused<dg::LimitError>(lists, {dg::Tensor(dg::ElementType::Float, {30, 0})}, "SequenceErase",
+                                {.memory_cap = 8000});
   const auto endless =
       make("g (bool go) => (y) { y = Loop<body = b (int64 i, bool c, bool s) => (c, s) {}>(, go, go) }");
   check_refused<dg::LimitError>(endless, {dg::Tensor::scalar(true)}, "cap of 50 steps", {.step_cap = 50});

@@ -9,6 +9,10 @@
 
 namespace dimguard {
 
+namespace detail {
+struct DatumAccess;
+}  // namespace detail
+
 /// A tensor, a sequence of tensors, or nothing. An optional that has content is that content; an empty one is nothing,
 /// as an omitted input is. Copies share their storage.
 class Datum {
@@ -34,9 +38,10 @@ class Datum {
   DIMGUARD_INLINE std::span<const Tensor> items() const;
 
  private:
+  friend struct detail::DatumAccess;
   Kind kind_ = Kind::Nothing;
   ElementType element_ = ElementType::Undefined;
-  Tensor tensor_;
+  Tensor tensor_;  // in a sequence, its list's share of the memory cap
   std::shared_ptr<const std::vector<Tensor>> items_;
 };
 

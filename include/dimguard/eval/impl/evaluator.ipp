@@ -159,6 +159,7 @@ class Interpreter {
     frame.inputs = frame.read(step.inputs);
     frame.outputs.assign(step.outputs.size(), {});
     frame.is_set.assign(step.outputs.size(), false);
+    frame.string_bytes = 0;
     if (step.kernel == nullptr && !step.callee) step.kernel = find_kernel(node, options_.kernels);
     KernelContext context(frame, node);
     if (step.kernel != nullptr) {

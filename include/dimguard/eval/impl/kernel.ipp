@@ -52,9 +52,9 @@ DIMGUARD_INLINE const Tensor& KernelContext::input(std::size_t index) const {
 DIMGUARD_INLINE Tensor KernelContext::allocate(ElementType type, Ints sizes) {
   const Tensor outline = detail::TensorAccess::without_data(type, sizes);
   std::size_t bytes = outline.byte_size();
-  if (type == ElementType::String &&
-      __builtin_mul_overflow(outline.count(), detail::string_footprint(frame_->inputs), &bytes)) {
-    bytes = SIZE_MAX;
+  if (type == ElementType::String) {
+    if (frame_->string_bytes == 0) frame_->string_bytes = detail::string_footprint(frame_->inputs);
+    if (__builtin_mul_overflow(outline.count(), frame_->string_bytes, &bytes)) bytes = SIZE_MAX;
   }
   const detail::MemoryLedger& ledger = *frame_->memory;
   if (bytes > ledger.cap - ledger.held) {

@@ -28,7 +28,8 @@ struct KernelFrame {
 
   Data inputs;
   Data outputs;
-  std::vector<bool> is_set;  ///< by output
+  std::vector<bool> is_set;      ///< by output
+  std::size_t string_bytes = 0;  ///< what the node is charged for a string; 0 until it allocates one
   std::shared_ptr<MemoryLedger> memory;
   const Datum nothing{};
 };

@@ -30,7 +30,7 @@ inline void run_constant_of_shape(Context& c) {
   const Ints sizes = integers(c, 0);
   const Tensor* value = c.node().tensor_attribute("value");
   if (value == nullptr) return c.set_output(0, c.allocate(ElementType::Float, sizes));
-  require(value->count() == 1, "the value must have one element");
+  require(value->count() == 1 && value->type() != ElementType::String, "the value must be one number");
   c.set_output(0, read_strided(c, value->aligned(), sizes, Ints(sizes.size())));
 }
 

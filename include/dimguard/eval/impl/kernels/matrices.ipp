@@ -177,6 +177,7 @@ inline Labelled contract(Context& c, const Labelled& a, const Labelled& b, const
 }
 
 inline void run_einsum(Context& c) {
+  if (c.node().input_count() > 1000) throw LimitError("there are more than 1000 operands");
   std::string equation(c.node().string_attribute("equation"));
   std::erase(equation, ' ');
   const std::size_t arrow = equation.find("->");

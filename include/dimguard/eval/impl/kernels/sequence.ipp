@@ -4,16 +4,30 @@
 
 #include "dimguard/eval/impl/kernels/families.hpp"
 
+namespace dimguard::detail {
+
+struct DatumAccess {
+  static void hold(Datum& sequence, Tensor reservation) { sequence.tensor_ = std::move(reservation); }
+};
+
+}  // namespace dimguard::detail
+
 namespace dimguard::detail::kernels {
 
-inline void run_sequence_empty(Context& c) {
-  c.set_output(0, Datum::sequence(type_of(c, "dtype", ElementType::Float), {}));
+/// The list itself counts against the memory cap, since its items may be shared or empty.
+inline void set_sequence(Context& c, std::size_t output, ElementType element, std::vector<Tensor> items) {
+  Tensor reservation = reserve_items(c, std::ssize(items));
+  Datum sequence = Datum::sequence(element, std::move(items));
+  DatumAccess::hold(sequence, std::move(reservation));
+  c.set_output(output, std::move(sequence));
 }
+
+inline void run_sequence_empty(Context& c) { set_sequence(c, 0, type_of(c, "dtype", ElementType::Float), {}); }
 
 inline void run_sequence_construct(Context& c) {
   std::vector<Tensor> items;
   for (std::size_t i = 0; i < c.node().input_count(); ++i) items.push_back(c.input(i));
-  c.set_output(0, Datum::sequence(c.input(0).type(), std::move(items)));
+  set_sequence(c, 0, c.input(0).type(), std::move(items));
 }
 
 inline void run_sequence_length(Context& c) { c.set_output(0, Tensor::scalar<Index>(std::ssize(c.datum(0).items()))); }
@@ -30,14 +44,13 @@ inline void run_sequence_edit(Context& c) {
   const bool inserts = c.node().op() == op::SequenceInsert;
   const Index given = inserts ? scalar_integer(c, 2, length) : scalar_integer(c, 1, -1);
   const Index place = inserts && given == length ? length : index_in(given, length);
-  const Tensor reserved = reserve_items(c, length + 1);
   std::vector<Tensor> items;
   items.reserve(old.size() + 1);
   for (Index i = 0; i <= length; ++i) {
     if (inserts && i == place) items.push_back(c.input(1));
     if (i < length && (inserts || i != place)) items.push_back(old.data()[i]);
   }
-  c.set_output(0, Datum::sequence(c.datum(0).element_type(), std::move(items)));
+  set_sequence(c, 0, c.datum(0).element_type(), std::move(items));
 }
 
 inline void run_concat_from_sequence(Context& c) {
@@ -55,7 +68,7 @@ inline void run_split_to_sequence(Context& c) {
   require(is_listed || lengths[0] > 0, "the length of the parts must be positive");
   const Index parts = is_listed ? length_of(lengths) : ceil_divide(total, lengths[0]);
   const bool squeezes = !c.has_input(1) && !flag_of(c, "keepdims", true);
-  const Tensor reserved = reserve_items(c, parts);
+  reserve_items(c, parts);  // refuses too many before they are made
   std::vector<Tensor> items;
   Index first = 0;
   for (Index i = 0; i < parts; ++i) {
@@ -65,7 +78,7 @@ inline void run_split_to_sequence(Context& c) {
     first += length;
   }
   if (first != total) fail({"can't split ", total, " into parts of ", lengths});
-  c.set_output(0, Datum::sequence(x.type(), std::move(items)));
+  set_sequence(c, 0, x.type(), std::move(items));
 }
 
 inline void run_sequence_map(Context& c) {
@@ -84,7 +97,7 @@ inline void run_sequence_map(Context& c) {
   }
   for (std::size_t i = 0; i < items.size(); ++i) {
     const ElementType element = length == 0 ? expected_element(outputs[i]) : items[i][0].type();
-    c.set_output(i, Datum::sequence(element, std::move(items[i])));
+    set_sequence(c, i, element, std::move(items[i]));
   }
 }
 

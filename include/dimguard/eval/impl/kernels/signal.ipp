@@ -50,6 +50,8 @@ inline Tensor transform_signals(Context& c, const Tensor& signals, Index n, bool
   const Index out_parts = to_real ? 1 : 2;
   const Reals y = Reals::zeros(c, joined(sublist(signals.sizes(), 0, signals.rank() - 2), {kept, out_parts}));
   if (y.count() == 0) return y.tensor;
+  // An odd factor takes quadratic time.
+  if (n / (n & -n) > (1 << 16)) throw LimitError("the length has an odd factor past 65536");
   const Reals roots = Reals::zeros(c, {n, 2});
   const Reals in = Reals::zeros(c, {n, 2});
   const Reals out = Reals::zeros(c, {n, 2});
