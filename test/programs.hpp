@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "dimguard/ir/edit.hpp"
-#include "dimguard/pass.hpp"
+#include "dimguard/pipeline.hpp"
 #include "dimguard/program/load.hpp"
 #include "dimguard/program/save.hpp"
 

@@ -5,6 +5,7 @@
 #include "dimguard/passes/all.hpp"
 #include "dimguard/pattern.hpp"
 #include "dimguard/program/hints.hpp"
+#include "dimguard/pipeline.hpp"
 #include "dimguard/program/load.hpp"
 #include "dimguard/program/report.hpp"
 #include "dimguard/program/run.hpp"

@@ -1,5 +1,5 @@
 // A malformed rule does not compile.
-#include <dimguard/pattern.hpp>
+#include <dimguard/dimguard.hpp>
 
 using namespace dimguard;
 using namespace dimguard::pattern;

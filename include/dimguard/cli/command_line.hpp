@@ -3,7 +3,7 @@
 
 #include <iosfwd>
 
-#include "dimguard/pass.hpp"
+#include "dimguard/pipeline.hpp"
 
 namespace dimguard {
 namespace detail::cli {

@@ -22,6 +22,7 @@
 #include "dimguard/passes/simplify_slices.hpp"
 #include "dimguard/passes/simplify_transposes.hpp"
 #include "dimguard/passes/unflatten_products.hpp"
+#include "dimguard/pipeline.hpp"
 
 namespace dimguard::passes {
 

@@ -8,6 +8,14 @@
 #include "dimguard/ir/graph.hpp"
 #include "dimguard/policy/needs.hpp"
 
+// Marks the bodies that `pass.hpp` declares but does not include. A pass can run only on a program and in a pipeline,
+// and the units that make those emit these bodies, mergeable, for the units that do not have them.
+#ifdef DIMGUARD_PRECOMPILED
+#define DIMGUARD_EMITTED
+#else
+#define DIMGUARD_EMITTED [[gnu::used]] inline
+#endif
+
 namespace dimguard {
 
 namespace detail {
@@ -38,34 +46,34 @@ class AnyProgram {
  public:
   AnyProgram(const AnyProgram&) = delete;
   AnyProgram& operator=(const AnyProgram&) = delete;
-  DIMGUARD_INLINE ~AnyProgram();
+  ~AnyProgram();
 
   /// The main graph.
-  DIMGUARD_INLINE Graph graph() const;
+  Graph graph() const;
   /// The value of this name, in any graph. Throws `UsageError` if there is none. Takes linear time.
-  DIMGUARD_INLINE Value value(std::string_view name) const;
+  Value value(std::string_view name) const;
   /// The version of the default domain.
-  DIMGUARD_INLINE int opset() const;
+  int opset() const;
   /// The nodes that do work, in all graphs and functions. Constant nodes do none.
-  DIMGUARD_INLINE std::size_t node_count() const;
+  std::size_t node_count() const;
 
   /// The symbolic input dimensions, in the order of the inputs.
-  DIMGUARD_INLINE std::vector<Dimension> dimensions() const;
+  std::vector<Dimension> dimensions() const;
   /// The size of the dimension of this name. Throws `UsageError` if there is none.
-  DIMGUARD_INLINE Dim dim(std::string_view name) const;
+  Dim dim(std::string_view name) const;
   /// Whether `cond` holds on every input on which the program runs.
-  DIMGUARD_INLINE bool proven(Cond cond) const;
+  bool proven(Cond cond) const;
 
   /// The guards, in the order in which they were taken.
-  DIMGUARD_INLINE std::span<const Guard> guards() const;
+  std::span<const Guard> guards() const;
   /// Every warning, conflict, guard and specialization so far.
-  DIMGUARD_INLINE std::span<const Finding> findings() const;
+  std::span<const Finding> findings() const;
 
  protected:
-  DIMGUARD_INLINE explicit AnyProgram(std::unique_ptr<detail::ProgramState> state);
+  explicit AnyProgram(std::unique_ptr<detail::ProgramState> state);
   // Protected, so that a program of one policy can't be moved into one of another.
-  DIMGUARD_INLINE AnyProgram(AnyProgram&&) noexcept;
-  DIMGUARD_INLINE AnyProgram& operator=(AnyProgram&&) noexcept;
+  AnyProgram(AnyProgram&&) noexcept;
+  AnyProgram& operator=(AnyProgram&&) noexcept;
 
  private:
   friend struct detail::ProgramAccess;

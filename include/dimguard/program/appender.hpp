@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dimguard/program/emitter.hpp"
+#include "dimguard/program/program.hpp"
 
 namespace dimguard::detail {
 

@@ -3,7 +3,8 @@
 
 #include <span>
 
-#include "dimguard/program/program.hpp"
+#include "dimguard/program/any_program.hpp"
+#include "dimguard/support/text.hpp"
 
 namespace dimguard {
 
@@ -15,16 +16,16 @@ class Emitter {
   Emitter& operator=(const Emitter&) = delete;
 
   /// The version of the default domain.
-  int opset() const { return state_->model.opset(); }
+  int opset() const;
   /// Whether the operator exists at that version.
   bool has(Op op) const { return detail::op_infos[op].first_opset <= opset() && opset() <= newest_opset; }
 
   /// Whether `cond` holds at all sizes, at none, or there is no proof.
-  Truth decide(Cond cond) const { return facts().decide(cond); }
+  Truth decide(Cond cond) const;
   /// Whether `cond` holds at all sizes. False says nothing: it is not `proven(!cond)`.
   bool proven(Cond cond) const { return decide(cond) == Truth::True; }
   /// The plainest formula that is equal to `dim` at all sizes.
-  Dim simplify(Dim dim) const { return facts().simplify(dim); }
+  Dim simplify(Dim dim) const;
   /// The number that `dim` is at all sizes, if there is one.
   MaybeConstant constant(Dim dim) const { return dimguard::constant(simplify(dim)); }
 
@@ -33,40 +34,40 @@ class Emitter {
     return add_node(op, inputs, std::move(attributes), 1).output();
   }
   /// A node of a standard operator with several outputs.
-  DIMGUARD_INLINE Node add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs);
+  Node add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs);
   /// A node of any domain that the model imports.
-  DIMGUARD_INLINE Node add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
+  Node add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
                                 Attributes attributes, std::size_t outputs);
   /// A node with the operator, attributes and outputs of `node` but other inputs. `changed` adds or replaces
   /// attributes.
-  DIMGUARD_INLINE Node add_like(Node node, const Values& inputs, const Attributes& changed = {});
+  Node add_like(Node node, const Values& inputs, const Attributes& changed = {});
 
   /// A constant. Equal small ones are shared.
-  DIMGUARD_INLINE Value literal(Tensor tensor);
+  Value literal(Tensor tensor);
   /// A constant int64 vector.
-  DIMGUARD_INLINE Value integers(const Ints& elements);
+  Value integers(const Ints& elements);
   /// A constant of rank 0.
-  DIMGUARD_INLINE Value scalar(ElementType type, double element);
+  Value scalar(ElementType type, double element);
 
   /// An int64 scalar that computes `dim` at run time. Each formula is computed once, and shared.
-  DIMGUARD_INLINE Value size_value(Dim dim);
+  Value size_value(Dim dim);
   /// An int64 vector that computes `dims` at run time.
-  DIMGUARD_INLINE Value shape_value(std::span<const Dim> dims);
+  Value shape_value(std::span<const Dim> dims);
   /// A boolean scalar that computes `cond` at run time.
-  DIMGUARD_INLINE Value cond_value(Cond cond);
+  Value cond_value(Cond cond);
 
   /// Reshape to exactly `target`, with a constant of numbers, 0 and -1 where that is right at every size.
-  DIMGUARD_INLINE Value reshape(Value input, std::span<const Dim> target);
+  Value reshape(Value input, std::span<const Dim> target);
   /// That constant, if there is one.
-  DIMGUARD_INLINE std::optional<Ints> constant_reshape_target(const Shape& input, std::span<const Dim> target) const;
+  std::optional<Ints> constant_reshape_target(const Shape& input, std::span<const Dim> target) const;
   /// These take their lists as attributes or as inputs, whichever the opset wants.
-  DIMGUARD_INLINE Value squeeze(Value input, const Ints& axes);
-  DIMGUARD_INLINE Value unsqueeze(Value input, const Ints& axes);
-  DIMGUARD_INLINE Value slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
+  Value squeeze(Value input, const Ints& axes);
+  Value unsqueeze(Value input, const Ints& axes);
+  Value slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
                               const Ints& steps = {});
-  DIMGUARD_INLINE Values split(Value input, std::int64_t axis, const Ints& sizes);
+  Values split(Value input, std::int64_t axis, const Ints& sizes);
   /// `op` is one of the Reduce operators; no axes means all.
-  DIMGUARD_INLINE Value reduce(Op op, Value input, const Ints& axes, bool keep_dims);
+  Value reduce(Op op, Value input, const Ints& axes, bool keep_dims);
 
  protected:
   explicit Emitter(detail::ProgramState& state) : state_(&state) {}
@@ -89,19 +90,14 @@ class Emitter {
 
  private:
   class SizeComputer;
-  DIMGUARD_INLINE Node finish(detail::NodeData& node, const Values& inputs, Attributes attributes, std::size_t outputs);
-  DIMGUARD_INLINE Value add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
+  Node finish(detail::NodeData& node, const Values& inputs, Attributes attributes, std::size_t outputs);
+  Value add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
                                       Attributes attributes = {}, std::size_t outputs = 1);
-  DIMGUARD_INLINE Value shared(const std::string& key);
-  DIMGUARD_INLINE Value share(std::string key, Value value);
+  Value shared(const std::string& key);
+  Value share(std::string key, Value value);
 
   detail::ProgramState* state_;
   bool computing_sizes_ = false;
 };
 
 }  // namespace dimguard
-
-#ifndef DIMGUARD_PRECOMPILED
-#include "dimguard/program/impl/emitter.ipp"
-#include "dimguard/program/impl/size_values.ipp"
-#endif

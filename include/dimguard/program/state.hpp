@@ -79,6 +79,8 @@ DIMGUARD_INLINE void report_freezes(ProgramState& state, Hint strongest = Hint::
 }  // namespace dimguard::detail
 
 #ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/program/impl/emitter.ipp"
 #include "dimguard/program/impl/guards.ipp"
 #include "dimguard/program/impl/program.ipp"
+#include "dimguard/program/impl/size_values.ipp"
 #endif

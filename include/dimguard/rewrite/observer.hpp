@@ -1,7 +1,7 @@
 // Watching a pipeline: reports, and the hooks around passes and edits.
 #pragma once
 
-#include "dimguard/program/program.hpp"
+#include "dimguard/program/any_program.hpp"
 
 namespace dimguard {
 

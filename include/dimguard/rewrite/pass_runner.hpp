@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "dimguard/program/program.hpp"
 #include "dimguard/rewrite/rewriter.hpp"
 
 namespace dimguard::detail {
@@ -96,5 +97,7 @@ AnyPass make_any_pass(const Pass& pass) {
 }  // namespace dimguard::detail
 
 #ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/rewrite/impl/inlining.ipp"
 #include "dimguard/rewrite/impl/pass_runner.ipp"
+#include "dimguard/rewrite/impl/rewriter.ipp"
 #endif

@@ -65,15 +65,15 @@ class BasicRewriter : public Emitter {
   /// The main graph.
   Graph graph() const { return program().graph(); }
   /// All nodes, each before those of its subgraphs.
-  DIMGUARD_INLINE NodeRange nodes();
+  NodeRange nodes();
   /// The nodes of one operator.
   NodeRange nodes(Op op) { return nodes({op}); }
   /// The nodes of any of these operators.
-  DIMGUARD_INLINE NodeRange nodes(std::initializer_list<Op> ops);
+  NodeRange nodes(std::initializer_list<Op> ops);
 
   using Emitter::proven;
   /// Whether `cond` holds whenever `node` runs, which in a branch or loop body may be more than holds outside.
-  DIMGUARD_INLINE bool proven(Cond cond, Node node) const;
+  bool proven(Cond cond, Node node) const;
 
   /// Makes every reader of `old_value` read `new_value`, and removes what is then unused. The pass vouches that the
   /// two are equal. Outputs keep their names. Throws `RewriteError`, and changes nothing, unless the new nodes' size
@@ -83,59 +83,61 @@ class BasicRewriter : public Emitter {
     replace(Values{old_value}, Values{new_value}, rule);
   }
   /// Replaces several values of one graph, all or none.
-  DIMGUARD_INLINE void replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
+  void replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
   /// Like `replace`, but where that throws this returns false, as it does when there is nothing to change.
   bool try_replace(Value old_value, Value new_value, std::string_view rule = {}) {
     return try_replace(Values{old_value}, Values{new_value}, rule);
   }
-  DIMGUARD_INLINE bool try_replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
+  bool try_replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
   /// Why the last `try_replace` returned false.
   const std::string& last_refusal() const { return refusal_; }
 
   /// Replaces the outputs of `duplicate` by those of `original`, if the two are the same deterministic computation.
   /// Unlike `replace`, this works where the sizes depend on data. Returns whether it changed anything.
-  DIMGUARD_INLINE bool merge(Node duplicate, Node original);
+  bool merge(Node duplicate, Node original);
   /// Removes a node whose outputs are unused, and what is unused then, if it is `is_removable`. Returns whether it did.
-  DIMGUARD_INLINE bool remove(Node node);
+  bool remove(Node node);
   /// Removes an unused initializer that is no input, or omits an unused optional output. Returns whether it did.
-  DIMGUARD_INLINE bool remove(Value value);
+  bool remove(Value value);
   /// Removes the local functions that nothing calls.
-  DIMGUARD_INLINE void remove_unused_functions();
+  void remove_unused_functions();
   /// Replaces a call of a local function by its body, or an If whose condition is proven by that branch. Returns
   /// whether it did.
-  DIMGUARD_INLINE bool inline_node(Node node);
+  bool inline_node(Node node);
 
   /// Adds a finding, in this pass's name.
-  DIMGUARD_INLINE void report(Level level, std::string rule, std::string message, Node node = {});
+  void report(Level level, std::string rule, std::string message, Node node = {});
   /// Whether the user asked why `rule` does not fire.
   bool explains(std::string_view rule) const { return !rule.empty() && rule == context_.options.explain; }
   /// Says why `rule` does not fire at a near match, if `explains(rule)`. Refused replacements say so by themselves.
-  DIMGUARD_INLINE void decline(std::string_view rule, Node node, std::string_view reason);
+  void decline(std::string_view rule, Node node, std::string_view reason);
   /// Whether this pass has changed the program so far.
-  bool changed() const { return state().edits != edits_at_start_; }
+  bool changed() const;
 
  protected:
-  DIMGUARD_INLINE explicit BasicRewriter(detail::PassContext& context);
+  explicit BasicRewriter(detail::PassContext& context);
   ~BasicRewriter() = default;
 
-  DIMGUARD_INLINE Guard asker() const;
-  DIMGUARD_INLINE Ints static_sizes(Value value) const;
+  bool guard_on_example(Cond cond);
+  std::int64_t specialize_to_example(Dim dim);
+  Ints static_sizes(Value value) const;
 
  private:
   friend detail::PassContext& context_of(BasicRewriter& rewriter) { return rewriter.context_; }
-  detail::Facts& facts() const final { return state().facts(); }
-  DIMGUARD_INLINE void place(detail::NodeData& node) final;
+  detail::Facts& facts() const final;
+  void place(detail::NodeData& node) final;
   void place(detail::ValueData& /*literal*/) final {}
-  DIMGUARD_INLINE detail::ValueData* reachable(detail::ValueData& value) final;
-  [[noreturn]] DIMGUARD_INLINE void refuse(const std::string& reason) const final;
+  detail::ValueData* reachable(detail::ValueData& value) final;
+  [[noreturn]] void refuse(const std::string& reason) const final;
 
   enum class Outcome : std::uint8_t { Changed, Unchanged, Refused };
   /// `same_by_construction`: the rewriter itself knows the values to be equal, so their types need no proof.
-  DIMGUARD_INLINE Outcome attempt(const Values& old_values, const Values& new_values, std::string_view rule,
+  Outcome attempt(const Values& old_values, const Values& new_values, std::string_view rule,
                                   bool same_by_construction);
-  DIMGUARD_INLINE bool inline_call(detail::NodeData& call);
-  DIMGUARD_INLINE bool inline_branch(detail::NodeData& node);
-  DIMGUARD_INLINE void finish_inlining(detail::NodeData& node, const Values& results, std::string_view rule);
+  Guard asker() const;
+  bool inline_call(detail::NodeData& call);
+  bool inline_branch(detail::NodeData& node);
+  void finish_inlining(detail::NodeData& node, const Values& results, std::string_view rule);
 
   detail::PassContext& context_;
   std::size_t edits_at_start_;
@@ -152,14 +154,14 @@ class Rewriter final : public BasicRewriter {
     static_assert(N::template has<Examples>,
                   "dimguard: guard(cond) reads the example sizes; declare 'using needs = Needs<Examples>', or decide "
                   "with proven(cond) instead");
-    return detail::take_guard(state(), cond, asker());
+    return guard_on_example(cond);
   }
   /// Needs `Examples`. The size of `dim` in the example, to which it is fixed from now on.
   std::int64_t specialize(Dim dim) {
     static_assert(N::template has<Examples>,
                   "dimguard: specialize(dim) reads the example sizes; declare 'using needs = Needs<Examples>', or use "
                   "constant(dim) or size_value(dim) instead");
-    return detail::take_specialization(state(), dim, asker());
+    return specialize_to_example(dim);
   }
   /// Needs `StaticShapes`. The shape as integers. Throws `PolicyError` for a size that depends on data.
   Ints sizes(Value value) const {
@@ -183,8 +185,3 @@ struct detail::RewriterAccess {
 };
 
 }  // namespace dimguard
-
-#ifndef DIMGUARD_PRECOMPILED
-#include "dimguard/rewrite/impl/inlining.ipp"
-#include "dimguard/rewrite/impl/rewriter.ipp"
-#endif

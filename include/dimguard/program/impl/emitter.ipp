@@ -4,10 +4,15 @@
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/program/emitter.hpp"
+#include "dimguard/program/state.hpp"
 
 namespace dimguard {
 
-DIMGUARD_INLINE Node Emitter::finish(detail::NodeData& node, const Values& inputs, Attributes attributes,
+DIMGUARD_EMITTED int Emitter::opset() const { return state_->model.opset(); }
+DIMGUARD_EMITTED Truth Emitter::decide(Cond cond) const { return facts().decide(cond); }
+DIMGUARD_EMITTED Dim Emitter::simplify(Dim dim) const { return facts().simplify(dim); }
+
+DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inputs, Attributes attributes,
                                      std::size_t outputs) {
   std::size_t count = inputs.size();
   while (count > 0 && !inputs[count - 1]) --count;
@@ -33,13 +38,13 @@ DIMGUARD_INLINE Node Emitter::finish(detail::NodeData& node, const Values& input
   return Node(&node);
 }
 
-DIMGUARD_INLINE Node Emitter::add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs) {
+DIMGUARD_EMITTED Node Emitter::add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs) {
   if (op == op::Other || !has(op))
     refuse(detail::concat("opset ", opset(), " has no operator ", detail::op_infos[op].name));
   return finish(state_->model.new_node(op), inputs, std::move(attributes), outputs);
 }
 
-DIMGUARD_INLINE Node Emitter::add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
+DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
                                        Attributes attributes, std::size_t outputs) {
   if (domain.empty()) {
     const Op op = detail::find_op(op_type, opset());
@@ -58,7 +63,7 @@ DIMGUARD_INLINE Node Emitter::add_node(std::string_view domain, std::string_view
   return finish(node, inputs, std::move(attributes), outputs);
 }
 
-DIMGUARD_INLINE Node Emitter::add_like(Node node, const Values& inputs, const Attributes& changed) {
+DIMGUARD_EMITTED Node Emitter::add_like(Node node, const Values& inputs, const Attributes& changed) {
   Attributes attributes = node.attributes();
   const detail::NodeData& original = *data_of(node);
   if (original.has_subgraphs) refuse(node.label() + " has subgraphs, which two nodes can't share");
@@ -79,17 +84,17 @@ DIMGUARD_INLINE Node Emitter::add_like(Node node, const Values& inputs, const At
   return finish(copy, inputs, std::move(attributes), original.outputs.size());
 }
 
-DIMGUARD_INLINE Value Emitter::shared(const std::string& key) {
+DIMGUARD_EMITTED Value Emitter::shared(const std::string& key) {
   const auto found = state_->shared_values.find(key);
   return Value(found == state_->shared_values.end() ? nullptr : reachable(*found->second));
 }
 
-DIMGUARD_INLINE Value Emitter::share(std::string key, Value value) {
+DIMGUARD_EMITTED Value Emitter::share(std::string key, Value value) {
   state_->shared_values.insert_or_assign(std::move(key), data_of(value));
   return value;
 }
 
-DIMGUARD_INLINE Value Emitter::literal(Tensor tensor) {
+DIMGUARD_EMITTED Value Emitter::literal(Tensor tensor) {
   constexpr std::size_t most_shared_bytes = 256;
   std::string key;
   if (tensor.byte_size() <= most_shared_bytes && tensor.type() != ElementType::String && tensor.has_data()) {
@@ -105,15 +110,15 @@ DIMGUARD_INLINE Value Emitter::literal(Tensor tensor) {
   return key.empty() ? Value(&value) : share(std::move(key), Value(&value));
 }
 
-DIMGUARD_INLINE Value Emitter::integers(const Ints& elements) {
+DIMGUARD_EMITTED Value Emitter::integers(const Ints& elements) {
   return literal(Tensor::of({static_cast<std::int64_t>(elements.size())}, elements));
 }
 
-DIMGUARD_INLINE Value Emitter::scalar(ElementType type, double element) {
+DIMGUARD_EMITTED Value Emitter::scalar(ElementType type, double element) {
   return literal(Tensor::from_doubles(type, {}, {&element, 1}));
 }
 
-DIMGUARD_INLINE std::optional<Ints> Emitter::constant_reshape_target(const Shape& input,
+DIMGUARD_EMITTED std::optional<Ints> Emitter::constant_reshape_target(const Shape& input,
                                                                      std::span<const Dim> target) const {
   Ints numbers;
   Dim others = 1;
@@ -136,7 +141,7 @@ DIMGUARD_INLINE std::optional<Ints> Emitter::constant_reshape_target(const Shape
   return numbers;
 }
 
-DIMGUARD_INLINE Value Emitter::reshape(Value input, std::span<const Dim> target) {
+DIMGUARD_EMITTED Value Emitter::reshape(Value input, std::span<const Dim> target) {
   if (const std::optional<Ints> numbers = constant_reshape_target(input.shape(), target)) {
     return add(op::Reshape, {input, integers(*numbers)});
   }
@@ -146,7 +151,7 @@ DIMGUARD_INLINE Value Emitter::reshape(Value input, std::span<const Dim> target)
   return add(op::Reshape, {input, shape_value(target)}, std::move(attributes));
 }
 
-DIMGUARD_INLINE Value Emitter::add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
+DIMGUARD_EMITTED Value Emitter::add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
                                              Attributes attributes, std::size_t outputs) {
   Values inputs{input};
   if (!list.empty() && opset() >= input_since) inputs.push_back(integers(list));
@@ -154,23 +159,23 @@ DIMGUARD_INLINE Value Emitter::add_with_list(Op op, Value input, const char* nam
   return add_node(op, inputs, std::move(attributes), outputs).output();
 }
 
-DIMGUARD_INLINE Value Emitter::squeeze(Value input, const Ints& axes) {
+DIMGUARD_EMITTED Value Emitter::squeeze(Value input, const Ints& axes) {
   return axes.empty() ? input : add_with_list(op::Squeeze, input, "axes", axes, 13);
 }
 
-DIMGUARD_INLINE Value Emitter::unsqueeze(Value input, const Ints& axes) {
+DIMGUARD_EMITTED Value Emitter::unsqueeze(Value input, const Ints& axes) {
   return axes.empty() ? input : add_with_list(op::Unsqueeze, input, "axes", axes, 13);
 }
 
-DIMGUARD_INLINE Values Emitter::split(Value input, std::int64_t axis, const Ints& sizes) {
+DIMGUARD_EMITTED Values Emitter::split(Value input, std::int64_t axis, const Ints& sizes) {
   return add_with_list(op::Split, input, "split", sizes, 13, {{"axis", axis}}, sizes.size()).producer().outputs();
 }
 
-DIMGUARD_INLINE Value Emitter::reduce(Op op, Value input, const Ints& axes, bool keep_dims) {
+DIMGUARD_EMITTED Value Emitter::reduce(Op op, Value input, const Ints& axes, bool keep_dims) {
   return add_with_list(op, input, "axes", axes, op == op::ReduceSum ? 13 : 18, {{"keepdims", keep_dims}});
 }
 
-DIMGUARD_INLINE Value Emitter::slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
+DIMGUARD_EMITTED Value Emitter::slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
                                      const Ints& steps) {
   const bool strided = std::any_of(steps.begin(), steps.end(), [](std::int64_t step) { return step != 1; });
   if (opset() >= 10) {

@@ -26,18 +26,18 @@ DIMGUARD_INLINE ProgramState& ProgramAccess::state(const AnyProgram& program) {
 
 }  // namespace detail
 
-DIMGUARD_INLINE AnyProgram::AnyProgram(std::unique_ptr<detail::ProgramState> state) : state_(std::move(state)) {}
-DIMGUARD_INLINE AnyProgram::AnyProgram(AnyProgram&&) noexcept = default;
-DIMGUARD_INLINE AnyProgram& AnyProgram::operator=(AnyProgram&&) noexcept = default;
-DIMGUARD_INLINE AnyProgram::~AnyProgram() = default;
+DIMGUARD_EMITTED AnyProgram::AnyProgram(std::unique_ptr<detail::ProgramState> state) : state_(std::move(state)) {}
+DIMGUARD_EMITTED AnyProgram::AnyProgram(AnyProgram&&) noexcept = default;
+DIMGUARD_EMITTED AnyProgram& AnyProgram::operator=(AnyProgram&&) noexcept = default;
+DIMGUARD_EMITTED AnyProgram::~AnyProgram() = default;
 
-DIMGUARD_INLINE Graph AnyProgram::graph() const { return Graph(*detail::state_of(*this).model.main); }
-DIMGUARD_INLINE int AnyProgram::opset() const { return detail::state_of(*this).model.opset(); }
-DIMGUARD_INLINE bool AnyProgram::proven(Cond cond) const { return detail::state_of(*this).facts().proven(cond); }
-DIMGUARD_INLINE std::span<const Guard> AnyProgram::guards() const { return detail::state_of(*this).guards; }
-DIMGUARD_INLINE std::span<const Finding> AnyProgram::findings() const { return detail::state_of(*this).findings; }
+DIMGUARD_EMITTED Graph AnyProgram::graph() const { return Graph(*detail::state_of(*this).model.main); }
+DIMGUARD_EMITTED int AnyProgram::opset() const { return detail::state_of(*this).model.opset(); }
+DIMGUARD_EMITTED bool AnyProgram::proven(Cond cond) const { return detail::state_of(*this).facts().proven(cond); }
+DIMGUARD_EMITTED std::span<const Guard> AnyProgram::guards() const { return detail::state_of(*this).guards; }
+DIMGUARD_EMITTED std::span<const Finding> AnyProgram::findings() const { return detail::state_of(*this).findings; }
 
-DIMGUARD_INLINE Value AnyProgram::value(std::string_view name) const {
+DIMGUARD_EMITTED Value AnyProgram::value(std::string_view name) const {
   std::vector<std::string> others;
   Value found;
   detail::for_each_graph(*detail::state_of(*this).model.main, [&](detail::GraphData& data) {
@@ -57,7 +57,7 @@ DIMGUARD_INLINE Value AnyProgram::value(std::string_view name) const {
   return found;
 }
 
-DIMGUARD_INLINE std::size_t AnyProgram::node_count() const {
+DIMGUARD_EMITTED std::size_t AnyProgram::node_count() const {
   const detail::Model& model = detail::state_of(*this).model;
   std::size_t count = 0;
   const auto add = [&](const detail::NodeData& node) { count += node.op == op::Constant ? 0 : 1; };
@@ -66,7 +66,7 @@ DIMGUARD_INLINE std::size_t AnyProgram::node_count() const {
   return count;
 }
 
-DIMGUARD_INLINE std::vector<Dimension> AnyProgram::dimensions() const {
+DIMGUARD_EMITTED std::vector<Dimension> AnyProgram::dimensions() const {
   const detail::ProgramState& state = detail::state_of(*this);
   std::vector<Dimension> list;
   list.reserve(state.dimensions.size());
@@ -77,7 +77,7 @@ DIMGUARD_INLINE std::vector<Dimension> AnyProgram::dimensions() const {
   return list;
 }
 
-DIMGUARD_INLINE Dim AnyProgram::dim(std::string_view name) const {
+DIMGUARD_EMITTED Dim AnyProgram::dim(std::string_view name) const {
   std::vector<std::string> others;
   for (const Dimension& each : dimensions()) {
     if (each.name == name) return each.size;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dimguard/program/emitter.hpp"
+#include "dimguard/program/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard {
@@ -226,13 +227,13 @@ class Emitter::SizeComputer {
   std::unordered_map<Dim, Value, detail::DimHash, detail::DimIdentical> numbers_;
 };
 
-DIMGUARD_INLINE Value Emitter::size_value(Dim dim) { return SizeComputer(*this).scalar(simplify(dim)); }
+DIMGUARD_EMITTED Value Emitter::size_value(Dim dim) { return SizeComputer(*this).scalar(simplify(dim)); }
 
-DIMGUARD_INLINE Value Emitter::cond_value(Cond cond) {
+DIMGUARD_EMITTED Value Emitter::cond_value(Cond cond) {
   return SizeComputer(*this).scalar_truth(detail::indicator(facts().simplify(cond)));
 }
 
-DIMGUARD_INLINE Value Emitter::shape_value(std::span<const Dim> dims) {
+DIMGUARD_EMITTED Value Emitter::shape_value(std::span<const Dim> dims) {
   Dims plain(dims.begin(), dims.end());
   for (Dim& dim : plain) dim = simplify(dim);
   return SizeComputer(*this).list(plain);

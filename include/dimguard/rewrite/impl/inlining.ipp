@@ -40,20 +40,20 @@ inline bool can_inline(const Model& model, const NodeData& call) {
 
 }  // namespace detail
 
-DIMGUARD_INLINE bool BasicRewriter::inline_node(Node node) {
+DIMGUARD_EMITTED bool BasicRewriter::inline_node(Node node) {
   if (!node.attached()) return false;
   if (node.calls_function()) return inline_call(*data_of(node));
   return node.op() == op::If && inline_branch(*data_of(node));
 }
 
-DIMGUARD_INLINE void BasicRewriter::finish_inlining(detail::NodeData& node, const Values& results,
+DIMGUARD_EMITTED void BasicRewriter::finish_inlining(detail::NodeData& node, const Values& results,
                                                     std::string_view rule) {
   attempt(Node(&node).outputs(), results, rule, true);
   if (node.graph != nullptr && detail::is_unused(node)) detail::remove_node(state(), node);
   state().inference.simplify_all();
 }
 
-DIMGUARD_INLINE bool BasicRewriter::inline_call(detail::NodeData& call) {
+DIMGUARD_EMITTED bool BasicRewriter::inline_call(detail::NodeData& call) {
   detail::Model& model = state().model;
   std::size_t& expanded = detail::proposals_of(state()).inlined_nodes;
   const detail::GraphData& body = *call.function->body;
@@ -85,7 +85,7 @@ DIMGUARD_INLINE bool BasicRewriter::inline_call(detail::NodeData& call) {
   return true;
 }
 
-DIMGUARD_INLINE bool BasicRewriter::inline_branch(detail::NodeData& node) {
+DIMGUARD_EMITTED bool BasicRewriter::inline_branch(detail::NodeData& node) {
   const Node choice(&node);
   const Dims* condition = choice.input(0) ? choice.input(0).elements() : nullptr;
   if (condition == nullptr || condition->size() != 1) return false;
@@ -120,7 +120,7 @@ DIMGUARD_INLINE bool BasicRewriter::inline_branch(detail::NodeData& node) {
   return true;
 }
 
-DIMGUARD_INLINE void BasicRewriter::remove_unused_functions() {
+DIMGUARD_EMITTED void BasicRewriter::remove_unused_functions() {
   detail::Model& model = state().model;
   if (model.functions.empty()) return;
   std::vector<const detail::Function*> called;

@@ -36,17 +36,17 @@ inline void count_rule(PassReport& report, std::string_view rule) {
 
 }  // namespace detail
 
-DIMGUARD_INLINE BasicRewriter::BasicRewriter(detail::PassContext& context)
+DIMGUARD_EMITTED BasicRewriter::BasicRewriter(detail::PassContext& context)
     : Emitter(detail::state_of(context.program)), context_(context), edits_at_start_(state().edits) {}
 
-DIMGUARD_INLINE NodeRange BasicRewriter::nodes() {
+DIMGUARD_EMITTED NodeRange BasicRewriter::nodes() {
   NodeRange range(context_.current);
   range.nodes_.reserve(state().model.main->node_count);
   detail::for_each_node(*state().model.main, [&](detail::NodeData& node) { range.nodes_.emplace_back(&node); });
   return range;
 }
 
-DIMGUARD_INLINE NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
+DIMGUARD_EMITTED NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
   bool wanted[detail::op_count] = {};
   for (const Op op : ops) wanted[op] = true;
   NodeRange range(context_.current);
@@ -56,27 +56,32 @@ DIMGUARD_INLINE NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
   return range;
 }
 
-DIMGUARD_INLINE bool BasicRewriter::proven(Cond cond, Node node) const {
+DIMGUARD_EMITTED bool BasicRewriter::proven(Cond cond, Node node) const {
   return data_of(node.graph())->facts->proven(cond);
 }
 
-DIMGUARD_INLINE Guard BasicRewriter::asker() const {
+DIMGUARD_EMITTED bool BasicRewriter::changed() const { return state().edits != edits_at_start_; }
+DIMGUARD_EMITTED detail::Facts& BasicRewriter::facts() const { return state().facts(); }
+DIMGUARD_EMITTED bool BasicRewriter::guard_on_example(Cond cond) { return detail::take_guard(state(), cond, asker()); }
+DIMGUARD_EMITTED std::int64_t BasicRewriter::specialize_to_example(Dim dim) { return detail::take_specialization(state(), dim, asker()); }
+
+DIMGUARD_EMITTED Guard BasicRewriter::asker() const {
   if (!context_.current) return {.pass = context_.report.pass};
   return {.pass = context_.report.pass, .node = context_.current.label(), .source = context_.current.source()};
 }
 
-DIMGUARD_INLINE void BasicRewriter::refuse(const std::string& reason) const {
+DIMGUARD_EMITTED void BasicRewriter::refuse(const std::string& reason) const {
   throw RewriteError(detail::concat("pass ", context_.report.pass, ": ",
                                     context_.current ? context_.current.label() + ": " : "",
                                     detail::printable(reason)));
 }
 
-DIMGUARD_INLINE void BasicRewriter::report(Level level, std::string rule, std::string message, Node node) {
+DIMGUARD_EMITTED void BasicRewriter::report(Level level, std::string rule, std::string message, Node node) {
   state().findings.push_back({level, std::move(rule), std::move(message), node ? node.label() : "",
                               context_.report.pass, node ? node.source() : SourceLocation{}});
 }
 
-DIMGUARD_INLINE void BasicRewriter::decline(std::string_view rule, Node node, std::string_view reason) {
+DIMGUARD_EMITTED void BasicRewriter::decline(std::string_view rule, Node node, std::string_view reason) {
   if (!explains(rule)) return;
   std::string message = detail::concat("rule ", rule, " did not fire: ", detail::printable(reason));
   const std::string label = node ? node.label() : "";
@@ -85,7 +90,7 @@ DIMGUARD_INLINE void BasicRewriter::decline(std::string_view rule, Node node, st
   report(Level::Note, "near-match", std::move(message), node);
 }
 
-DIMGUARD_INLINE Ints BasicRewriter::static_sizes(Value value) const {
+DIMGUARD_EMITTED Ints BasicRewriter::static_sizes(Value value) const {
   const auto is_number = [&](Dim dim) { return static_cast<bool>(constant(dim)); };
   if (!value.shape().ranked() || !std::all_of(value.shape().begin(), value.shape().end(), is_number)) {
     throw PolicyError(detail::concat("pass ", context_.report.pass, ": the shape ", value.shape(), " of ",
@@ -97,13 +102,13 @@ DIMGUARD_INLINE Ints BasicRewriter::static_sizes(Value value) const {
   return sizes;
 }
 
-DIMGUARD_INLINE detail::ValueData* BasicRewriter::reachable(detail::ValueData& value) {
+DIMGUARD_EMITTED detail::ValueData* BasicRewriter::reachable(detail::ValueData& value) {
   detail::ValueData& current = detail::current_value(value);
   const bool omitted = current.graph == nullptr && current.producer != nullptr && current.producer->graph != nullptr;
   return omitted ? nullptr : &current;
 }
 
-DIMGUARD_INLINE void BasicRewriter::place(detail::NodeData& node) {
+DIMGUARD_EMITTED void BasicRewriter::place(detail::NodeData& node) {
   // The node can only ever run inside the innermost graph that it reads from, so that graph's facts hold for it.
   detail::GraphData* scope = state().model.main;
   for (const detail::Operand& operand : node.inputs) {
@@ -122,7 +127,7 @@ DIMGUARD_INLINE void BasicRewriter::place(detail::NodeData& node) {
   }
 }
 
-DIMGUARD_INLINE BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_values, const Values& new_values,
+DIMGUARD_EMITTED BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_values, const Values& new_values,
                                                               std::string_view rule, bool same_by_construction) {
   detail::Replacement replacement(state());
   refusal_ = replacement.plan(old_values, new_values, same_by_construction);
@@ -148,31 +153,31 @@ DIMGUARD_INLINE BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_
   return Outcome::Changed;
 }
 
-DIMGUARD_INLINE void BasicRewriter::replace(const Values& old_values, const Values& new_values, std::string_view rule) {
+DIMGUARD_EMITTED void BasicRewriter::replace(const Values& old_values, const Values& new_values, std::string_view rule) {
   if (attempt(old_values, new_values, rule, false) != Outcome::Refused) return;
   if (!old_values.empty() && old_values[0] && old_values[0].producer()) context_.current = old_values[0].producer();
   refuse(refusal_);
 }
 
-DIMGUARD_INLINE bool BasicRewriter::try_replace(const Values& old_values, const Values& new_values,
+DIMGUARD_EMITTED bool BasicRewriter::try_replace(const Values& old_values, const Values& new_values,
                                                 std::string_view rule) {
   return attempt(old_values, new_values, rule, false) == Outcome::Changed;
 }
 
-DIMGUARD_INLINE bool BasicRewriter::merge(Node duplicate, Node original) {
+DIMGUARD_EMITTED bool BasicRewriter::merge(Node duplicate, Node original) {
   if (!duplicate.attached() || !original.attached() || duplicate == original) return false;
   if (!detail::is_same_computation(*data_of(duplicate), *data_of(original)) || !is_deterministic(original))
     return false;
   return attempt(duplicate.outputs(), original.outputs(), "equal-nodes", true) == Outcome::Changed;
 }
 
-DIMGUARD_INLINE bool BasicRewriter::remove(Node node) {
+DIMGUARD_EMITTED bool BasicRewriter::remove(Node node) {
   if (!node.attached() || !detail::is_unused(*data_of(node)) || !is_removable(node)) return false;
   detail::remove_node(state(), *data_of(node));
   return true;
 }
 
-DIMGUARD_INLINE bool BasicRewriter::remove(Value value) {
+DIMGUARD_EMITTED bool BasicRewriter::remove(Value value) {
   if (value.use_count() > 0 || value.is_input() || data_of(value)->graph == nullptr) return false;
   detail::ValueData& data = *data_of(value);
   if (data.producer == nullptr) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dimguard/program/state.hpp"
 #include "dimguard/rewrite/pattern/core.hpp"
 #include "dimguard/support/error.hpp"
 

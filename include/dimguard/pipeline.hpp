@@ -1,0 +1,5 @@
+// Running passes.
+#pragma once
+
+#include "dimguard/pass.hpp"
+#include "dimguard/rewrite/pipeline.hpp"
