@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/pass.hpp"
+#include "dimguard/pipeline.hpp"
 
 namespace dimguard::passes {
 

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "dimguard/program/program.hpp"
 #include "dimguard/rewrite/observer.hpp"
 
 namespace dimguard::detail::cli {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dimguard/pass.hpp"
+
+namespace dimguard::passes {
+
+/// Fuses the exact and the tanh formula of GELU, where the model's opset has the operator.
+struct FuseGelu {
+  using needs = Needs<>;
+  static constexpr std::string_view name = "fuse-gelu";
+  static constexpr std::string_view summary = "Turn the formulas of GELU into Gelu, from opset 20";
+  DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
+};
+
+}  // namespace dimguard::passes
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/passes/impl/fuse_gelu.ipp"
+#endif

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dimguard/pass.hpp"
+
+namespace dimguard::passes {
+
+/// Fuses layer norms from opset 17 and RMS norms from opset 23, with their scale and bias.
+struct FuseNorms {
+  using needs = Needs<>;
+  static constexpr std::string_view name = "fuse-norms";
+  static constexpr std::string_view summary = "Turn formulas into LayerNormalization and RMSNormalization";
+  DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
+};
+
+}  // namespace dimguard::passes
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/passes/impl/fuse_norms.ipp"
+#endif
