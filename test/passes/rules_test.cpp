@@ -66,6 +66,7 @@ TEST_CASE("fold-constants") {
   check_rows<passes::FoldConstants>({
       {"constant-inputs", two_columns, "t = Transpose(w) r = Relu(t) y = MatMul(x, r)", "MatMul"},
       {"constant-inputs", list_x, "y, z = Split<num_outputs = 2>(v)", ""},
+      {"constant-inputs", "float[1] x", "a = ConstantOfShape(l0) y = Add(x, a)", stays},
       {"constant-inputs", list_x, "y = ConstantOfShape(l512_512)", stays},
       {"constant-inputs", list_x, "q = Constant<value = int8[2] {3, -7}>() y = DequantizeLinear(q, two)", stays},
       {"constant-inputs", list_x, R"(q = Constant<value = int8[18] {1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9}>()

@@ -23,6 +23,7 @@ from random_graphs import departure, isolated, plain_session, random_graph, runs
 from rewrite_steps import aimed_graph
 
 Run = tuple[dict[str, int], dict[str, np.ndarray], list[np.ndarray]]  # sizes, inputs, outputs
+ROUNDING = ("fold-into-weights", "fuse-", "simplify-algebra: reciprocal-root")  # the rules that may round differently
 
 
 @dataclass
@@ -63,12 +64,32 @@ def optimizing_session(model: onnx.ModelProto) -> Any:
     return ort.InferenceSession(model.SerializeToString(), options, providers=providers, disabled_optimizers=unsound)
 
 
-def is_same(got: np.ndarray, wanted: np.ndarray) -> bool:
+def agreement(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
-        return False
-    if wanted.dtype.kind != "f":
-        return np.array_equal(got, wanted)
-    return np.allclose(got, wanted, rtol=1e-4, atol=1e-4, equal_nan=True)
+        return np.array(False)
+    return np.isclose(got, wanted, rtol=1e-4, atol=1e-4, equal_nan=True) if got.dtype.kind == "f" else got == wanted
+
+
+def is_same(got: np.ndarray, wanted: np.ndarray) -> bool:
+    return got.shape == wanted.shape and bool(np.all(agreement(got, np.ma.getdata(wanted)) | np.ma.getmask(wanted)))
+
+
+def without_unstable(model: onnx.ModelProto, runs: Sequence[Run], seed: int) -> list[Run]:
+    """Masks the outputs that the original itself changes when its inputs move by a few roundings, as at a pole."""
+    session, rng = plain_session(model), np.random.default_rng(seed)
+
+    def nudged(array: np.ndarray) -> np.ndarray:
+        return np.asarray(array + rng.uniform(-2e-6, 2e-6, array.shape), array.dtype) if array.dtype.kind == "f" else array
+
+    masked = []
+    for sizes, inputs, outputs in runs:
+        trials = [session.run(None, {name: nudged(array) for name, array in inputs.items()}) for _ in range(12)]
+        marked: list[np.ndarray] = []
+        for index, output in enumerate(outputs):
+            stable = [np.broadcast_to(agreement(trial[index], output), output.shape) for trial in trials]
+            marked.append(np.ma.masked_array(output, ~np.all(stable, axis=0)))
+        masked.append((sizes, inputs, marked))
+    return masked
 
 
 def difference(model: onnx.ModelProto, runs: Sequence[Run], optimizing: bool = False) -> str:
@@ -102,6 +123,8 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
     if not any(run["changed"] for run in report["passes"]):
         return verdict
     result = onnx.load(once)
+    if any(rule.startswith(ROUNDING) for rule in rules) and difference(result, runs):
+        runs = without_unstable(model, runs, seed)
     if not report["converged"]:
         verdict.fault = "the passes do not converge"
     elif why := difference(result, runs):

@@ -25,6 +25,13 @@ inline bool undoes_compression(Node node) {
          bit_width(node.output().element_type()) > bits;
 }
 
+/// Such a fill is better left to its reader's broadcasting: ONNX Runtime takes adding an empty constant for a no-op.
+inline bool is_empty_fill(Node node) {
+  const Shape& shape = node.output().shape();
+  return (node.op() == op::Expand || node.op() == op::ConstantOfShape) && shape.ranked() &&
+         std::any_of(shape.begin(), shape.end(), [](Dim size) { return size.is(0); });
+}
+
 /// The bytes of the constants that go with the node. Readers that will all be folded share the credit.
 inline std::size_t freed_bytes(Node node) {
   constexpr std::size_t most_sharers = 64;
@@ -76,6 +83,7 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   const Values outputs = node.outputs();
   if (std::any_of(inputs.begin(), inputs.end(), [](Value v) { return v && !may_copy(*v.tensor()); })) return false;
   if (std::any_of(outputs.begin(), outputs.end(), [](Value v) { return v && !v.type().is_tensor(); })) return false;
+  if (is_empty_fill(node)) return false;
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
   if (expected > limits::folded_bytes || !growth.allows(expected, freed)) return false;
