@@ -91,6 +91,8 @@ def chunks(x: Array, count: int, axis: int) -> list[Array]:
 
 
 def standardized(x: Array, epsilon: float) -> Array:
+    if x.size == 0:
+        return x
     centred = x - x.mean(-1, keepdims=True)
     return centred / np.sqrt((centred**2).mean(-1, keepdims=True) + epsilon)  # type: ignore[no-any-return]
 
@@ -207,6 +209,7 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "pad_modes": lambda x: [x[:, [0, 0, 0, 1, 2, 3, 3]], x[:, [1, 0, 1, 2, 3, 2, 1]], np.pad(x[:, 1:], [(0, 0), (0, 1)])],
 
     "matmul": lambda x, y, z: [x @ y, x @ z, z @ y, z @ z, x.swapaxes(1, 2) @ x, y.T @ x.swapaxes(1, 2)],
+    "matmul_broadcast": lambda x, y: [x @ y, y.swapaxes(2, 3) @ x.swapaxes(2, 3), x[:, 0].swapaxes(1, 2) @ WEIGHT],
     "linear": lambda x, w, b: [x @ w.T + b, x @ w.T, x.reshape(-1, 4) @ w.T + b],
     "embedding": lambda w, i: w[i],
     "layer_norm": lambda x, w, b: standardized(x, 1e-5) * w + b,

@@ -13,6 +13,13 @@ void add_product_cases() {
       },
       floats<N, S<3>, M>("x"), floats<M, S<2>>("y"), floats<M>("z"));
   add_case(
+      "matmul_broadcast",
+      [](auto a, auto b) {
+        return tuple(dg::matmul(a, b), dg::matmul(dg::transpose(b), dg::transpose(a)),
+                     dg::matmul(dg::transpose(dg::squeeze<1>(a)), dg::literal<float, 2, 3>({1, 2, 3, 4, 5, 6})));
+      },
+      floats<N, S<1>, S<2>, S<3>>("x"), floats<S<1>, M, S<3>, S<2>>("y"));
+  add_case(
       "linear",
       [](auto a, auto w, auto b) {
         return tuple(dg::linear(a, w, b), dg::linear(a, w), dg::linear(dg::flatten<0, 1>(a), w, b));

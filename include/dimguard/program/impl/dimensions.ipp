@@ -99,7 +99,9 @@ class DimensionDeclarer {
 
   void parse_formula(DimensionState& dimension, std::vector<bool>& in_formula) {
     if (dimension.stated.formula.empty()) return;
-    dimension.size = parse_dim(state_.symbols, dimension.stated.formula);
+    // An axis may be called after its formula, which would then be read as that name.
+    const std::string& formula = dimension.stated.formula;
+    dimension.size = parse_dim(state_.symbols, formula == dimension.stated.name ? concat('(', formula, ')') : formula);
     if (identical(dimension.size, dimension.symbol)) return;
     for (const Symbol* symbol : symbols_of(dimension.size)) {
       if (symbol->index < in_formula.size()) in_formula[symbol->index] = true;

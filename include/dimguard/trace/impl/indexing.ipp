@@ -93,7 +93,8 @@ DIMGUARD_INLINE Handle selected(const Here& here, const Handle& x, const Handle&
 
 DIMGUARD_INLINE Handles largest(const Here& here, const Handle& x, std::size_t axis, const AnySize& count) {
   return apply_many(here, {x}, {count}, 2, [axis](const Operands& in) {
-    return in.builder.add_node(op::TopK, {in[0], in.builder.shape_value(in.sizes)}, {{"axis", axis}}, 2).outputs();
+    const Node node = in.builder.add_node(op::TopK, {in[0], in.builder.shape_value(in.sizes)}, {{"axis", axis}}, 2);
+    return lowering::sparing_empty(in.builder, node, lowering::any_is_zero(in[0].shape().dims().first(axis)));
   });
 }
 

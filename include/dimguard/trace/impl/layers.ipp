@@ -23,17 +23,37 @@ inline Value attention_bias(BasicBuilder& out, Value mask, ElementType type, boo
   return stretched(out, mask, sizes);
 }
 
+/// ONNX Runtime's MatMul fails on an empty batch that the operands don't share, and leaves a batch of sums over nothing
+/// uninitialized. It is right for matrices, and for a batch on the left that it need not transpose.
+inline Value product_of(BasicBuilder& out, Value a, Value b) {
+  const std::size_t left = a.shape().rank();
+  const std::size_t right = b.shape().rank();
+  if (left == 1 && right > 2)
+    return out.squeeze(product_of(out, out.unsqueeze(a, {0}), b), {static_cast<std::int64_t>(right) - 2});
+  if (left > 1 && right == 1)
+    return out.squeeze(product_of(out, a, out.unsqueeze(b, {1})), {static_cast<std::int64_t>(left) - 1});
+  const Value result = out.add(op::MatMul, {a, b});
+  if (left <= 2 && right <= 2) return result;
+  const bool shares_batch =
+      out.proven(Shape(a.shape().dims().first(left - 2)) == Shape(b.shape().dims().first(right - 2)));
+  Node maker = a.producer();
+  if (maker.op() == op::Cast) maker = maker.input(0).producer();
+  const bool takes_empty_batch = shares_batch || (right == 2 && maker.op() != op::Transpose);
+  const std::span<const Dim> batch = result.shape().dims().first(takes_empty_batch ? 0 : result.shape().rank() - 2);
+  return sparing_empty(out, result.producer(), a.shape()[-1] == 0 || any_is_zero(batch))[0];
+}
+
 }  // namespace lowering
 
 DIMGUARD_INLINE Handle matrix_product(const Here& here, const Handle& a, const Handle& b) {
-  return apply_op(here, op::MatMul, {a, b});
+  return apply(here, {a, b}, {}, [](const Operands& in) { return lowering::product_of(in.builder, in[0], in[1]); });
 }
 
 DIMGUARD_INLINE Handle affine(const Here& here, const Handle& x, const Handle& weight, const Handle& bias) {
   return apply(here, {x, weight, bias ? bias : absent_operand()}, {}, [](const Operands& in) {
     BasicBuilder& out = in.builder;
     if (in[0].shape().has_rank(2)) return out.add(op::Gemm, in.values, {{"transB", 1}});
-    const Value product = out.add(op::MatMul, {in[0], out.add(op::Transpose, {in[1]}, {{"perm", Ints{1, 0}}})});
+    const Value product = lowering::product_of(out, in[0], out.add(op::Transpose, {in[1]}, {{"perm", Ints{1, 0}}}));
     return in[2] ? out.add(op::Add, {product, in[2]}) : product;
   });
 }
@@ -45,7 +65,11 @@ DIMGUARD_INLINE Handle normalized(const Here& here, Op op, Handles operands, flo
 }
 
 DIMGUARD_INLINE Handle group_normalized(const Here& here, Handles operands, std::int64_t groups, float epsilon) {
-  return apply_op(here, op::GroupNormalization, std::move(operands), {{"num_groups", groups}, {"epsilon", epsilon}});
+  return apply(here, std::move(operands), {}, [groups, epsilon](const Operands& in) {
+    const Value result =
+        in.builder.add(op::GroupNormalization, in.values, {{"num_groups", groups}, {"epsilon", epsilon}});
+    return lowering::sparing_empty(in.builder, result.producer(), lowering::any_is_zero(result.shape().dims()))[0];
+  });
 }
 
 DIMGUARD_INLINE Handle attended(const Here& here, const Handle& query, const Handle& key, const Handle& value,
@@ -62,7 +86,9 @@ DIMGUARD_INLINE Handle attended(const Here& here, const Handle& query, const Han
     const bool masked = in[3] || (options.causal && !by_flag);
     const Value bias =
         masked ? lowering::attention_bias(out, in[3], in[0].element_type(), options.causal, queries, keys) : Value();
-    return out.add(op::Attention, {in[0], in[1], in[2], bias}, attributes);
+    const Value result = out.add(op::Attention, {in[0], in[1], in[2], bias}, attributes);
+    return lowering::sparing_empty(out, result.producer(),
+                                   keys == 0 || lowering::any_is_zero(result.shape().dims()))[0];
   });
 }
 

@@ -1,6 +1,7 @@
 // Small steps that several traced operations share.
 #pragma once
 
+#include "dimguard/ir/edit.hpp"
 #include "dimguard/trace/impl/term.hpp"
 
 namespace dimguard::detail::lowering {
@@ -43,8 +44,28 @@ inline Value along_axis(BasicBuilder& out, Value vector, std::size_t axis, std::
   return out.unsqueeze(vector, added);
 }
 
-inline Value zeros_of(BasicBuilder& out, ElementType type, const Dims& sizes) {
-  return stretched(out, out.scalar(type, 0), sizes);
+inline Cond any_is_zero(std::span<const Dim> sizes) {
+  Cond some(false);
+  for (const Dim size : sizes) some = some || size == 0;
+  return some;
+}
+
+/// The outputs of `node`, which has just been added, and which ONNX Runtime gets wrong where `is_empty` holds. There
+/// they are zeros or have no elements, so unless that is ruled out the node moves into a branch for the other sizes.
+inline Values sparing_empty(BasicBuilder& out, Node node, Cond is_empty) {
+  if (out.proven(!is_empty)) return node.outputs();
+  erase(*data_of(node));
+  const auto zeros = [&] {
+    Values results;
+    for (const Value like : node.outputs()) {
+      results.push_back(stretched(out, out.scalar(like.element_type(), 0), sizes_in(out, like)));
+    }
+    return results;
+  };
+  Values results = out.cond(is_empty, zeros, [&] { return out.add_like(node, node.inputs()).outputs(); });
+  for (std::size_t i = 0; i < results.size(); ++i)
+    results[i] = reshaped(out, results[i], sizes_in(out, node.output(i)));
+  return results;
 }
 
 }  // namespace dimguard::detail::lowering
