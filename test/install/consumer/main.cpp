@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include <dimguard/passes/fold_shapes.hpp>
+#include <dimguard/pipeline.hpp>
 #include <dimguard/program/load.hpp>
 #include <dimguard/program/save.hpp>
 
