@@ -2,8 +2,11 @@
 
 #include "programs.hpp"
 
+namespace patterns {
+
 using namespace programs;
 using namespace dg::pattern;
+using dg::pattern::Log;
 
 namespace {
 
@@ -153,3 +156,5 @@ TEST_CASE("a random draw is not replaced by its input") {
   CHECK(after(pass, "g (float[n] a) => (float[?] b) <float r = {0.5}, bool t = {0}> { b = Dropout(a, r, t) }") ==
         "Identity");
 }
+
+}  // namespace patterns

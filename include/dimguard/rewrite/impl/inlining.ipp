@@ -47,7 +47,7 @@ DIMGUARD_EMITTED bool BasicRewriter::inline_node(Node node) {
 }
 
 DIMGUARD_EMITTED void BasicRewriter::finish_inlining(detail::NodeData& node, const Values& results,
-                                                    std::string_view rule) {
+                                                     std::string_view rule) {
   attempt(Node(&node).outputs(), results, rule, true);
   if (node.graph != nullptr && detail::is_unused(node)) detail::remove_node(state(), node);
   state().inference.simplify_all();
@@ -108,7 +108,9 @@ DIMGUARD_EMITTED bool BasicRewriter::inline_branch(detail::NodeData& node) {
   for (detail::ValueData* stored : std::exchange(branch.initializers, {})) {
     if (stored->graph != nullptr) detail::add_initializer(*state().model.main, *stored);
   }
+  std::vector<detail::NodeData*> arrived;
   while (detail::NodeData* moved = branch.first) {
+    arrived.push_back(moved);
     detail::detach(*moved);
     detail::attach(*node.graph, *moved, &node);
     if (!moved->name.empty()) moved->name = state().names.take(moved->name);
@@ -117,6 +119,9 @@ DIMGUARD_EMITTED bool BasicRewriter::inline_branch(detail::NodeData& node) {
   for (std::size_t i = 0; i < results.size(); ++i) detail::set_input(*branch.result, i, nullptr);
   ++state().edits;
   finish_inlining(node, results, "inline-branch");
+  // What they require now holds in their new graph too.
+  std::erase_if(arrived, [](const detail::NodeData* moved) { return moved->graph == nullptr; });
+  state().inference.refine(arrived);
   return true;
 }
 

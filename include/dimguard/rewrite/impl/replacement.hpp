@@ -69,7 +69,7 @@ class Replacement {
 
  private:
   /// How a replaced output of the graph keeps its name.
-  enum class Naming : std::uint8_t { NotAnOutput, RenameNew, AddIdentity };
+  enum class Naming : std::uint8_t { NotAnOutput, RenameNew, AddCopy };
 
   struct Pair {
     ValueData* old_value;
@@ -110,7 +110,7 @@ class Replacement {
       } else if (old_value.is_input || is_copy || old_value.constant || !has_identity) {
         std::erase_if(pair.uses, is_own_output);
       } else {
-        pair.naming = Naming::AddIdentity;
+        pair.naming = Naming::AddCopy;
       }
     }
     for (const Use& use : pair.uses) {
@@ -233,7 +233,14 @@ class Replacement {
     }
   }
 
-  ValueData& add_identity(ValueData& input) {
+  ValueData& add_copy(ValueData& input) {
+    if (input.constant && input.constant->count() <= limits::symbolic_elements && graph_ == state_.model.main) {
+      ValueData& stored = state_.model.new_value();
+      stored.initializer = input.constant;
+      state_.inference.infer_initializer(stored);
+      add_initializer(*graph_, stored);
+      return stored;
+    }
     NodeData& node = state_.model.new_node(op::Identity);
     ValueData& output = state_.model.new_value();
     output.type = input.type;
@@ -246,8 +253,8 @@ class Replacement {
 
   void redirect(Pair& pair) {
     ValueData& old_value = *pair.old_value;
-    if (pair.naming == Naming::AddIdentity) {
-      pair.heir = &add_identity(*pair.new_value);
+    if (pair.naming == Naming::AddCopy) {
+      pair.heir = &add_copy(*pair.new_value);
     } else if (pair.naming == Naming::RenameNew) {
       pair.heir = pair.new_value;
     }

@@ -93,8 +93,10 @@ auto lower(pattern::Capture<Text, Kind>) {
   using Own = typename pattern::Capture<Text, Kind>::name;
   return pattern::Expression<Names<Own>>{make_term({.kind = Kind, .name = Own::text})};
 }
-inline pattern::Expression<Names<>> lower(double number) {
-  return {make_term({.kind = Term::Kind::Number, .number = number})};
+template <class Number>
+  requires std::is_arithmetic_v<Number>
+pattern::Expression<Names<>> lower(Number number) {
+  return {make_term({.kind = Term::Kind::Number, .number = static_cast<double>(number)})};
 }
 inline pattern::Expression<Names<>> lower(pattern::Absent) { return {make_term({.kind = Term::Kind::Absent})}; }
 

@@ -24,7 +24,7 @@ template <class... Each, class Added>
 auto operator+(Names<Each...>, std::type_identity<Added>)
     -> std::conditional_t<Names<Each...>::template has<Added>, Names<Each...>, Names<Each..., Added>>;
 template <class... A, class... B>
-auto operator|(Names<A...> a, Names<B...>) -> decltype((a + ... + std::type_identity<B>{}));
+auto operator|(Names<A...>, Names<B...>) -> decltype((Names<A...>{} + ... + std::type_identity<B>{}));
 template <class... A, class... B>
 auto operator&(Names<A...>, Names<B...>)
     -> decltype((Names<>{} | ... | std::conditional_t<Names<B...>::template has<A>, Names<A>, Names<>>{}));
