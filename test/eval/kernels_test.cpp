@@ -93,6 +93,7 @@ const Case values[] = {
     {18, "float[1, 1, 1] a = {5}, int64[1, 1, 1] i = {1}", "y = MaxUnpool<kernel_shape = [2]>(a, i)", "float[1, 1, 2] e = {0, 5}"},
     {18, "float[1, 2, 2] a = {1, 2, 3, 4}, int64[1] i = {3}, int64[1] b = {2}", "y = Col2Im(a, i, b)", "float[1, 1, 3] e = {1, 5, 4}"},
     {18, "float[2] a = {0, 4}, float[1] s = {2}", "y = Resize<mode = \"linear\">(a, , s)", "float[4] e = {0, 1, 3, 4}"},
+    {18, "float[5] a = {0, 1, 2, 3, 4}, float[1] s = {0.6}", "y = Resize<nearest_mode = \"floor\">(a, , s)", "float[3] e = {0, 2, 3}"},
     {20, "float[1, 1, 2] a = {2, 4}, float[1, 2, 1] p = {0, 1}", "y = GridSample(a, p)", "float[1, 1, 2] e = {3, 2}"},
     {18, "float[1, 1, 2, 2] a = {1, 2, 3, 4}, float[1, 4] r = {0, 0, 2, 2}, int64[1] b = {0}", "y = RoiAlign<output_width = 1, sampling_ratio = 2>(a, r, b)", "float[1, 1, 1, 1] e = {2.5}"},
     {18, "float[1, 1, 2, 2] a = {1, 2, 3, 4}, float[1, 5] r = {0, 0, 0, 1, 0}", "y = MaxRoiPool<pooled_shape = [1, 1]>(a, r)", "float[1, 1, 1, 1] e = {2}"},

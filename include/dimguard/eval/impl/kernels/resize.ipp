@@ -125,10 +125,15 @@ class Resizer {
     }
   }
 
+  /// A scale is a float, so to pick the nearest element 1 / float(1/3) has to be 3, as it is in float arithmetic.
+  double snapped(const Axis& axis, double place) const {
+    return mode_ == Mode::Nearest && axis.from < (1 << 20) ? static_cast<float>(place) : place;
+  }
+
   double source_of(const Axis& axis, Index place) const {
     const auto x = static_cast<double>(place);
     const auto last = static_cast<double>(axis.from - 1);
-    const double centered = (x + 0.5) / axis.scale - 0.5;
+    const double centered = snapped(axis, (x + 0.5) / axis.scale) - 0.5;
     switch (mapping_) {
       case Mapping::HalfPixel:
         return centered;
@@ -155,9 +160,7 @@ class Resizer {
                  : std::size_t{axis.scale < 1 ? Up : Down};
     const Indices sources = Indices::zeros(c_, {axis.to});
     for (Index i = 0; i < axis.to; ++i) {
-      // A scale is a float, so 1 / float(1/3) has to be 3.
-      const double exact = source_of(axis, i);
-      const double at = axis.from < (1 << 20) ? static_cast<float>(exact) : exact;
+      const double at = snapped(axis, source_of(axis, i));
       const double chosen = rounding == HalfDown ? std::ceil(at - 0.5)
                             : rounding == Up     ? std::ceil(at)
                                                  : std::floor(rounding == HalfUp ? at + 0.5 : at);
