@@ -96,7 +96,8 @@ inline bool merge_nested_splits(BasicRewriter& rw, Node outer) {
     const bool nests = inner.op() == op::Split && inner.input(0) == piece && inner.graph() == outer.graph() &&
                        axis_of(inner) == axis_of(outer);
     const std::optional<Ints> finer = nests ? sections_of(inner) : std::nullopt;
-    for (const std::int64_t size : finer.value_or(Ints{(*sections)[piece.output_index()]})) merged.push_back(size);
+    if (finer) merged.insert(merged.end(), finer->begin(), finer->end());
+    if (!finer) merged.push_back((*sections)[piece.output_index()]);
     for (const Value part : finer ? inner.outputs() : Values{piece}) old_values.push_back(part);
   }
   if (old_values == outer.outputs()) return false;

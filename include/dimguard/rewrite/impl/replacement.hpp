@@ -10,7 +10,7 @@ namespace dimguard::detail {
 
 /// A check teaches its own condition, so it always looks redundant. It keeps its inputs and its readers.
 inline bool is_run_time_check(const NodeData* node) {
-  return node != nullptr && node->op == op::Gather && node->name.starts_with("dimguard_check");
+  return node != nullptr && node->name.starts_with("dimguard_check");
 }
 
 class Replacement {

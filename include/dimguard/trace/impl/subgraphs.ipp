@@ -194,8 +194,10 @@ DIMGUARD_INLINE Values BasicBuilder::while_loop(const Values& initial,
   const auto flag = [&](const Values& values) {
     const Value answer = goes_on(values);
     source = here;
-    if (answer.element_type() == ElementType::Bool && answer.shape().has_rank(0)) return answer;
-    refuse(detail::concat("the loop's condition must be a boolean scalar, and is ", answer.type()));
+    if (answer.element_type() != ElementType::Bool || !answer.shape().has_rank(0)) {
+      refuse(detail::concat("the loop's condition must be a boolean scalar, and is ", answer.type()));
+    }
+    return answer;
   };
   return loop(std::nullopt, flag(initial), initial, [&](Value, const Values& before) {
     Values results = body(before);
