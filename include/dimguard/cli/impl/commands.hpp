@@ -8,6 +8,8 @@ namespace dimguard::detail::cli {
 DIMGUARD_INLINE Command infer_command();
 DIMGUARD_INLINE Command optimize_command();
 DIMGUARD_INLINE Command run_command();
+DIMGUARD_INLINE Command verify_command();
+DIMGUARD_INLINE Command debug_command();
 DIMGUARD_INLINE Command draw_command();
 DIMGUARD_INLINE Command passes_command();
 
@@ -17,6 +19,8 @@ inline std::vector<Command> all_commands() {
   commands.push_back(infer_command());
   commands.push_back(optimize_command());
   commands.push_back(run_command());
+  commands.push_back(verify_command());
+  commands.push_back(debug_command());
   commands.push_back(draw_command());
   commands.push_back(passes_command());
   return commands;
@@ -25,9 +29,11 @@ inline std::vector<Command> all_commands() {
 }  // namespace dimguard::detail::cli
 
 #ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/cli/impl/commands/debug.ipp"
 #include "dimguard/cli/impl/commands/draw.ipp"
 #include "dimguard/cli/impl/commands/infer.ipp"
 #include "dimguard/cli/impl/commands/optimize.ipp"
 #include "dimguard/cli/impl/commands/passes.ipp"
 #include "dimguard/cli/impl/commands/run.ipp"
+#include "dimguard/cli/impl/commands/verify.ipp"
 #endif

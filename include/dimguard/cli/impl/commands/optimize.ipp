@@ -4,10 +4,13 @@
 #include <optional>
 
 #include "dimguard/check/dump.hpp"
+#include "dimguard/check/verify.hpp"
+#include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/html_report.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
+#include "dimguard/program/open.hpp"
 #include "dimguard/program/save.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/file.hpp"
@@ -110,9 +113,30 @@ inline Json optimization_json(const AnyProgram& program, const PipelineReport& r
           {"findings", findings_json(program.findings())}};
 }
 
+/// Only if the result is wrong do the passes run again, verified one by one, to find the first that broke it.
+inline CheckReport verify_optimization(Invocation& invocation, const PassChoice& passes, const AnyProgram& original,
+                                       const AnyProgram& result) {
+  ProgressLine line(invocation);
+  const CheckOptions options = check_options(invocation, original, line);
+  CheckReport report = verify(original, result, options);
+  const auto compared_nothing = [](const Finding& finding) { return finding.rule == "nothing-compared"; };
+  if (report.passed() || std::any_of(report.findings.begin(), report.findings.end(), compared_nothing)) return report;
+  VerifyObserver observer(options);
+  try {
+    passes.run(LoadedProgram(copy_program(state_of(original), state_of(original).policy)), {.observers = {&observer}});
+  } catch (const VerificationError& error) {
+    return *error.report;
+  }
+  return report;
+}
+
 inline int run_optimize_command(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const PassChoice passes(invocation);
+  for (const Option& flag : check_flags()) {
+    if (flag.names == "--sarif" || !arguments.has(flag.names) || arguments.has("--verify")) continue;
+    throw UsageError(flag.names + " needs --verify");
+  }
   std::optional<PendingFile> page;  // opened first, so that a bad path costs no work
   if (arguments.has("--report")) {
     const std::string path = arguments.text("--report");
@@ -125,10 +149,27 @@ inline int run_optimize_command(Invocation& invocation) {
   const std::size_t earlier_findings = program.findings().size();
   const std::size_t nodes_before = program.node_count();
   const OperatorCounts operators_before = page ? count_operators(program) : OperatorCounts();
+  std::optional<LoadedProgram> original;
+  if (arguments.has("--verify")) original.emplace(copy_program(state_of(program), state_of(program).policy));
 
   const PipelineReport report = run_chosen_passes(invocation, passes, program);
   if (arguments.has("--explain")) note_unexplained(program, report, arguments.text("--explain"), earlier_findings);
   invocation.print(program.findings().subspan(earlier_findings));
+
+  const CheckReport verified = original ? verify_optimization(invocation, passes, *original, program) : CheckReport();
+  invocation.print(verified.findings);
+  CheckReport all{.findings = {program.findings().begin(), program.findings().end()}};
+  merge_into(all, verified);
+  write_check_files(invocation, all, arguments.text("MODEL"));
+  if (!verified.passed()) {
+    const std::string message = "verification failed, so nothing was written";
+    invocation.err << "dimguard: " << message << '\n';
+    if (invocation.json()) {
+      print_json(invocation.out,
+                 {{"error", message}, {"status", exit_failed}, {"findings", findings_json(all.findings)}});
+    }
+    return exit_failed;
+  }
 
   save(program, arguments.text("--output"));
   if (page) {
@@ -136,10 +177,15 @@ inline int run_optimize_command(Invocation& invocation) {
     page->commit();
   }
   if (invocation.json()) {
-    print_json(invocation.out, optimization_json(program, report, nodes_before));
+    Json json = optimization_json(program, report, nodes_before);
+    json["findings"] = findings_json(all.findings);
+    if (original) json["verified"] = sizes_json(verified.sizes);
+    print_json(invocation.out, json);
   } else {
     (arguments.has("--stats") ? print_pass_runs : print_pass_totals)(invocation.out, report);
     print_outcome(invocation.out, program, nodes_before);
+    if (original)
+      invocation.out << "verified: " << verified.compared << " runs at " << verified.sizes.size() << " sizes\n";
   }
   return exit_done;
 }
@@ -154,6 +200,8 @@ DIMGUARD_INLINE Command optimize_command() {
   options.push_back({"--dump", "DIR", "Write the graph as text before and after each pass"});
   options.push_back({"--explain", "RULE", "Say why each near match of this rule did not fire"});
   options.push_back({"--report", "FILE.html", "Write a page with the operators, passes, dimensions and findings"});
+  options.push_back({"--verify", "", "Compare the result with MODEL; if they differ, name the pass and write nothing"});
+  for (const Option& option : check_flags()) options.push_back(option);
   return {.name = "optimize",
           .summary = "Rewrite a model into a smaller one that gives the same results at every size",
           .example = "dimguard optimize model.onnx -o small.onnx --default-hint dynamic --report report.html",

@@ -1,0 +1,28 @@
+// What the commands that check have in common.
+#pragma once
+
+#include "dimguard/check/report.hpp"
+#include "dimguard/cli/impl/json.hpp"
+
+namespace dimguard::detail::cli {
+
+/// --seed, --sizes, --inputs, the tolerances, --sarif and --save.
+DIMGUARD_INLINE std::vector<Option> check_flags();
+
+/// What those flags and --backend say. Progress goes to `line`.
+DIMGUARD_INLINE CheckOptions check_options(const Invocation& invocation, const AnyProgram& program, ProgressLine& line);
+
+/// Adds the findings and reproducers of `part`, but for those that `all` has already.
+DIMGUARD_INLINE void merge_into(CheckReport& all, const CheckReport& part);
+
+/// Writes what --sarif and --save ask for. Gives the folders of the saved reproducers.
+DIMGUARD_INLINE std::vector<std::string> write_check_files(const Invocation& invocation, const CheckReport& report,
+                                                           const std::string& model);
+
+DIMGUARD_INLINE Json sizes_json(const std::vector<NamedSizes>& all);
+
+}  // namespace dimguard::detail::cli
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/cli/impl/commands/checking.ipp"
+#endif
