@@ -10,6 +10,7 @@ DIMGUARD_INLINE Command optimize_command();
 DIMGUARD_INLINE Command run_command();
 DIMGUARD_INLINE Command verify_command();
 DIMGUARD_INLINE Command debug_command();
+DIMGUARD_INLINE Command matrix_command();
 DIMGUARD_INLINE Command draw_command();
 DIMGUARD_INLINE Command passes_command();
 
@@ -21,6 +22,7 @@ inline std::vector<Command> all_commands() {
   commands.push_back(run_command());
   commands.push_back(verify_command());
   commands.push_back(debug_command());
+  commands.push_back(matrix_command());
   commands.push_back(draw_command());
   commands.push_back(passes_command());
   return commands;
@@ -32,6 +34,7 @@ inline std::vector<Command> all_commands() {
 #include "dimguard/cli/impl/commands/debug.ipp"
 #include "dimguard/cli/impl/commands/draw.ipp"
 #include "dimguard/cli/impl/commands/infer.ipp"
+#include "dimguard/cli/impl/commands/matrix.ipp"
 #include "dimguard/cli/impl/commands/optimize.ipp"
 #include "dimguard/cli/impl/commands/passes.ipp"
 #include "dimguard/cli/impl/commands/run.ipp"

@@ -1,0 +1,2 @@
+catalogue = executable('matrix_catalogue', 'catalogue/main.cpp', 'catalogue/leaks.cpp', 'catalogue/families.cpp',
+  dependencies: dimguard_precompiled_dep, override_options: unoptimized)
