@@ -81,10 +81,16 @@ class Net:
     def layer_norm(self, x: str, width: int) -> str:
         return self("LayerNormalization", x, self.weight(width, around=1), self.weight(width), axis=-1)
 
+    def mean(self, x: str) -> str:
+        return self("ReduceMean", x, [-1]) if self.opset >= 18 else self("ReduceMean", x, axes=[-1])
+
+    def spelled_layer_norm(self, x: str, width: int) -> str:
+        centred = self("Sub", x, self.mean(x))
+        normal = self("Div", centred, self("Sqrt", self("Add", self.mean(self("Pow", centred, 2.0)), 1e-5)))
+        return self("Add", self("Mul", normal, self.weight(width, around=1)), self.weight(width))
+
     def rms_norm(self, x: str, width: int) -> str:
-        squares = self("Pow", x, 2.0)
-        mean = self("ReduceMean", squares, [-1]) if self.opset >= 18 else self("ReduceMean", squares, axes=[-1])
-        inverse = self("Div", 1.0, self("Sqrt", self("Add", mean, 1e-6)))
+        inverse = self("Div", 1.0, self("Sqrt", self("Add", self.mean(self("Pow", x, 2.0)), 1e-6)))
         return self("Mul", self.weight(width, around=1), self("Mul", x, inverse))
 
     def heads(self, x: str) -> str:
@@ -101,11 +107,12 @@ class Net:
         return self.view(self("Transpose", mixed, perm=[0, 2, 1, 3]), x, -1)
 
 
-def encoder(tokens: int, opset: int) -> tuple[onnx.ModelProto, Feeds]:
-    net, x = Net(("batch", 1), ("seq", tokens), 768, opset=opset), "x"
-    mixed = net.attend(x, *(net.heads(net.linear(x, 768, 768)) for _ in range(3)))
-    x = net.layer_norm(net("Add", net.linear(mixed, 768, 768), x), 768)
-    return net.finish(net.layer_norm(net("Add", net.linear(net.gelu(net.linear(x, 768, 3072)), 3072, 768), x), 768))
+def encoder(tokens: int, width: int, opset: int) -> tuple[onnx.ModelProto, Feeds]:
+    net, x = Net(("batch", 1), ("seq", tokens), width, opset=opset), "x"
+    mixed = net.attend(x, *(net.heads(net.linear(x, width, width)) for _ in range(3)))
+    x = net.spelled_layer_norm(net("Add", net.linear(mixed, width, width), x), width)
+    hidden = net.gelu(net.linear(x, width, 4 * width))
+    return net.finish(net.spelled_layer_norm(net("Add", net.linear(hidden, 4 * width, width), x), width))
 
 
 def flattening_decoder(tokens: int) -> tuple[onnx.ModelProto, Feeds]:
@@ -141,24 +148,26 @@ def bottleneck() -> tuple[onnx.ModelProto, Feeds]:
     return net.finish(x)
 
 
-def recommender(batch: int) -> tuple[onnx.ModelProto, Feeds]:
-    net = Net(("batch", batch), 1024)
+def recommender(batch: int, field: int) -> tuple[onnx.ModelProto, Feeds]:
+    net = Net(("batch", batch), 8 * field)
 
     def dense(x: str, inputs: int, outputs: int) -> str:
         return net("Gemm", x, net.weight(outputs, inputs), net.weight(outputs), transB=1)
 
-    fields = net.several(8, "Split", "x", [128] * 8, axis=1)
-    x = net("Concat", *(net("Tanh", net.layer_norm(dense(field, 128, 128), 128)) for field in fields), axis=1)
-    x = net("Concat", *(dense(x, 1024, 256) for _ in range(4)), axis=1)
-    total, *others = (dense(part, 256, 64) for part in net.several(4, "Split", x, [256] * 4, axis=1))
+    fields = net.several(8, "Split", "x", [field] * 8, axis=1)
+    x = net("Concat", *(net("Tanh", net.layer_norm(dense(each, field, field), field)) for each in fields), axis=1)
+    x = net("Concat", *(dense(x, 8 * field, 2 * field) for _ in range(4)), axis=1)
+    parts = net.several(4, "Split", x, [2 * field] * 4, axis=1)
+    total, *others = (dense(part, 2 * field, field // 2) for part in parts)
     for other in others:
         total = net("Add", total, other)
     return net.finish(total)
 
 
 WIDE: dict[str, Callable[[], tuple[onnx.ModelProto, Feeds]]] = {
-    "encoder, 128 tokens": lambda: encoder(128, 17),
-    "encoder, 128 tokens, opset 23": lambda: encoder(128, 23),
+    "encoder 768, 128 tokens": lambda: encoder(128, 768, 17),
+    "encoder 768, 128 tokens, opset 23": lambda: encoder(128, 768, 23),
+    "encoder 128, 128 tokens": lambda: encoder(128, 128, 17),
     "flattening decoder, 128 tokens": lambda: flattening_decoder(128),
     "flattening decoder, 1 token": lambda: flattening_decoder(1),
     "rotary decoder, 128 tokens": lambda: rotary_decoder(128, 17),
@@ -167,8 +176,12 @@ WIDE: dict[str, Callable[[], tuple[onnx.ModelProto, Feeds]]] = {
     "RMS norm": lambda: lone_rms_norm(17),
     "RMS norm, opset 23": lambda: lone_rms_norm(23),
     "bottleneck": bottleneck,
-    "recommender, batch 1": lambda: recommender(1),
-    "recommender, batch 256": lambda: recommender(256),
+    "recommender 8 x 128, batch 1": lambda: recommender(1, 128),
+    "recommender 8 x 128, batch 256": lambda: recommender(256, 128),
+    "recommender 8 x 64, batch 1": lambda: recommender(1, 64),
+    "recommender 8 x 64, batch 256": lambda: recommender(256, 64),
+    "recommender 8 x 32, batch 1": lambda: recommender(1, 32),
+    "recommender 8 x 32, batch 256": lambda: recommender(256, 32),
 }
 
 

@@ -48,6 +48,31 @@ TEST_CASE("a weight that others read is not stored twice") {
   CHECK(operators_left("a = MatMul(x, w) y = Mul(a, two) z = MatMul(y, w)") == "MatMul Mul MatMul");
 }
 
+TEST_CASE("what no output needs goes, but not an input or an operator that we don't know") {
+  auto program = programs::make(R"(g (float[n, 1, m] x, float[n] unread) => (y) <float spare = {1}> {
+    a = Relu(x)
+    b = Neg(a)
+    logged = local.Print(x)
+    y, indices = MaxPool<kernel_shape = [2]>(x)
+  })");
+  dg::Pipeline{dg::passes::RemoveDeadCode{}}.run(program);
+  CHECK(programs::operators(program) == "Print MaxPool");
+  CHECK(program.value("y").producer().output_count() == 1);
+  CHECK(program.graph().initializers().empty());
+  CHECK(program.graph().inputs().size() == 2);
+}
+
+TEST_CASE("random draws stay apart, and a default that an input overrides is no constant") {
+  auto program = programs::make(R"(g (float[n] x, float factor = {1}) => (y) <float half = {0.5}, bool on = {1}> {
+    a = RandomNormalLike(x)
+    b = RandomNormalLike(x)
+    c = Sub(a, b)
+    d = Dropout(c, half, on)
+    y = Mul(d, factor)
+  })");
+  CHECK_FALSE(optimize(program).changed);
+}
+
 TEST_CASE("a kernel's error is left for the run") {
   auto program = programs::make("g (float[n] x) => (y) <int64 a = {1}, int64[200] b = {" +
                                 dg::detail::join(std::vector<int>(200, 0)) + "}> { y = Div(a, b) }");

@@ -50,6 +50,8 @@ TEST_CASE("inlining") {
   check_rows<passes::InlineBranches>({
       {"inline-branch", list_x, R"(s = Size(x) c = Less(s, i0)
           y = If<then_branch = t () => (a) { a = Relu(x) }, else_branch = e () => (b) { b = Neg(x) }>(c))", "Neg"},
+      {"inline-branch", "float[n, 3] x", R"(s = Shape<end = 1>(x) c = Equal(s, l1)
+          y = If<then_branch = t () => (a) { a = Add(x, v) }, else_branch = e () => (b) { b = Neg(x) }>(c))", "Neg"},
       {"inline-branch", list_x, R"(s = Size(x) c = Less(s, i1)
           y = If<then_branch = t () => (a) { a = Relu(x) }, else_branch = e () => (b) { b = Neg(x) }>(c))", stays},
   });

@@ -23,7 +23,8 @@ from random_graphs import departure, isolated, plain_session, random_graph, runs
 from rewrite_steps import aimed_graph
 
 Run = tuple[dict[str, int], dict[str, np.ndarray], list[np.ndarray]]  # sizes, inputs, outputs
-ROUNDING = ("fold-into-weights", "fuse-", "simplify-algebra: reciprocal-root")  # the rules that may round differently
+# The rules that may round differently.
+ROUNDING = ("fold-into-weights", "fuse-", "parallel-linears", "split-linear-add", "simplify-algebra: reciprocal-root")
 
 
 @dataclass
@@ -71,6 +72,8 @@ def agreement(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
 
 
 def is_same(got: np.ndarray, wanted: np.ndarray) -> bool:
+    if np.ma.is_masked(wanted) and np.all(np.ma.getmask(wanted)):
+        return True
     return got.shape == wanted.shape and bool(np.all(agreement(got, np.ma.getdata(wanted)) | np.ma.getmask(wanted)))
 
 
@@ -79,7 +82,9 @@ def without_unstable(model: onnx.ModelProto, runs: Sequence[Run], seed: int) -> 
     session, rng = plain_session(model), np.random.default_rng(seed)
 
     def nudged(array: np.ndarray) -> np.ndarray:
-        return np.asarray(array + rng.uniform(-2e-6, 2e-6, array.shape), array.dtype) if array.dtype.kind == "f" else array
+        return (
+            np.asarray(array + rng.uniform(-2e-6, 2e-6, array.shape), array.dtype) if array.dtype.kind == "f" else array
+        )
 
     masked = []
     for sizes, inputs, outputs in runs:

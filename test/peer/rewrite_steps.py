@@ -22,7 +22,10 @@ def aimed_graph(seed: int) -> onnx.ModelProto:
     rng = random.Random(seed)
     g = Builder(rng, rng.choice((11, 12, 13, 14, 17, 18, 20, 23)), "")
     general = [step for step, _, since in STEPS if since <= g.opset]
-    for step in [rng.choice(AIMED), *(rng.choice(AIMED if g.chance(0.7) else general) for _ in range(rng.randint(0, 2)))]:
+    for step in [
+        rng.choice(AIMED),
+        *(rng.choice(AIMED if g.chance(0.7) else general) for _ in range(rng.randint(0, 2))),
+    ]:
         if (made := step(g)) is not None:
             g.tensors.append(made)
     read = {name for node in g.nodes for name in node.input}
@@ -394,13 +397,140 @@ def sequences(g: Builder) -> Value:
     for _ in range(g.rng.choice((0, 0, 1, 2))):
         position = g.constant(g.rng.randint(-1, 2)) if g.chance(0.5) else None
         erases = g.chance(0.3)
-        items = sequence("SequenceErase", items, position) if erases else sequence("SequenceInsert", items, item(), position)
+        items = (
+            sequence("SequenceErase", items, position)
+            if erases
+            else sequence("SequenceInsert", items, item(), position)
+        )
     if g.chance(0.4):
         stacks = g.rng.randint(0, 1)
         unknown = [None] * (len(dims) + stacks)
         return g.add("ConcatFromSequence", items, dims=unknown, dtype=FLOAT, axis=-1, new_axis=stacks)
     item()
     return item()
+
+
+def split(g: Builder, x: Value, axis: int, sizes: Sequence[int]) -> list[Value]:
+    outputs = [(x.dtype, replaced(x.dims, axis, size)) for size in sizes]
+    spelled = g.spelled(axis, x.rank)
+    if g.chance(0.2):
+        ends = np.cumsum(sizes).tolist()
+        pieces = [cut(g, x, axis, g.constant([end - n]), g.constant([end])) for n, end in zip(sizes, ends, strict=True)]
+        return [Value(piece.name, *output[:1], tuple(output[1])) for piece, output in zip(pieces, outputs, strict=True)]
+    if g.opset >= 13:
+        return g.node("Split", [x, g.constant(sizes)], outputs, axis=spelled)
+    return g.node("Split", [x], outputs, axis=spelled, split=sizes)
+
+
+def join(g: Builder, parts: Sequence[Value], axis: int) -> Value:
+    dims = parts[0].dims
+    return g.add("Concat", *parts, dims=replaced(dims, axis, None), axis=g.spelled(axis, len(dims)))
+
+
+def linear(g: Builder, x: Value, outputs: int, bias: bool, spelling: int) -> Value:
+    dims = [*x.dims[:-1], outputs]
+    if x.rank == 2 and spelling:
+        weight = g.weight([outputs, x.dims[-1]] if spelling == 2 else [x.dims[-1], outputs])
+        return g.add("Gemm", x, weight, g.weight([outputs]) if bias else None, dims=dims, transB=spelling - 1)
+    y = g.add("MatMul", x, g.weight([x.dims[-1], outputs]), dims=dims)
+    return combine(g, "Add", y, g.weight([outputs])) if bias else y
+
+
+@aimed
+def splits(g: Builder) -> Value:
+    dims = [g.dim() for _ in range(g.rng.randint(0, 2))]
+    axis = g.rng.randint(0, len(dims))
+    sizes = g.rng.choice(([1, 1, 1], [2, 2], [2, 2, 2], [1, 3, 2], [0, 4], [2, 1, 1, 2]))
+    if g.chance(0.3):
+        lengths = [size if g.chance(0.8) else g.dim() for size in (sizes if g.chance(0.7) else sizes[::-1])]
+        x = join(g, [g.input([*dims[:axis], length, *dims[axis:]]) for length in lengths], axis)
+    else:
+        x = g.input([*dims[:axis], sum(sizes), *dims[axis:]])
+    parts = split(g, x, axis, sizes)
+    if sizes[-1] == 2 and g.chance(0.3):
+        parts[-1:] = split(g, parts[-1], axis, [1, 1])
+    elif set(sizes) == {1} and dims and g.chance(0.7):
+        parts = [g.with_axes("Squeeze", part, [axis], dims) for part in parts]
+    if g.chance(0.3):
+        place = g.rng.randint(0, parts[0].rank)
+        parts = [unsqueeze(g, part, place) for part in parts]
+    if g.chance(0.4):
+        parts = g.rng.choice(
+            (parts[1:], parts[:1], parts[::-1], parts + parts[:2], [g.add("Neg", parts[0]), *parts[1:]])
+        )
+    return join(g, parts, min(axis, parts[0].rank - 1) if g.chance(0.6) else g.rng.randrange(parts[0].rank))
+
+
+@aimed
+def parallel_linears(g: Builder) -> Value:
+    x = g.input([*(g.dim() for _ in range(g.rng.randint(0, 2))), 3])
+    bias = g.chance(0.6)
+    parts = [
+        linear(g, x, g.rng.randint(1, 3), bias ^ g.chance(0.1), g.rng.randrange(3)) for _ in range(g.rng.randint(2, 4))
+    ]
+    return join(g, parts, x.rank - 1) if g.chance(0.5) else parts[0]
+
+
+@aimed
+def summed_linears(g: Builder) -> Value:
+    x = g.input([*(g.dim() for _ in range(g.rng.randint(0, 2))), 6])
+    pieces = split(g, x, x.rank - 1, g.rng.choice(([2, 2, 2], [1, 5], [3, 1, 2])))
+    terms = [linear(g, piece, 2, g.chance(0.6), g.rng.randrange(3)) for piece in pieces if g.chance(0.95)]
+    terms += [g.weight([g.rng.choice((1, 2))])] * g.rng.choice((0, 0, 1) if terms else (1,))
+    g.rng.shuffle(terms)
+    total = terms.pop()
+    for term in terms:
+        total = combine(g, g.rng.choice(("Add", "Add", "Add", "Sum", "Sub")), total, term)
+    return total
+
+
+@aimed
+def batches(g: Builder) -> Value:
+    x = g.input([*(g.dim() for _ in range(g.rng.choice((0, 1, 1, 1, 2)))), 15])
+    parts = split(g, x, x.rank - 1, [3] * 5)
+    for kind in g.rng.choices(("linear", "norm", "Tanh"), k=g.rng.randint(1, 2)):
+        if kind == "linear":
+            spelling = g.rng.randrange(3)
+            parts = [linear(g, part, 3, g.chance(0.9), spelling) for part in parts]
+        elif kind == "norm" and g.opset >= 17:
+            parts = [g.add("LayerNormalization", part, g.weight([3]), g.weight([3]), axis=-1) for part in parts]
+        else:
+            parts = [g.add("Tanh" if g.chance(0.97) else "Relu", part) for part in parts]
+    return join(g, parts, x.rank - 1) if g.chance(0.7) else parts[0]
+
+
+@aimed
+def spelled_norm(g: Builder) -> Value:
+    x = g.input([g.dim(), g.rng.choice((4, g.dim())), 4])
+
+    def mean(value: Value) -> Value:
+        axes = g.rng.choice(([2], [2], [2], [2], [2], [1, 2], [1]))
+        return g.with_axes("ReduceMean", value, axes, [1 if at in axes else size for at, size in enumerate(x.dims)])
+
+    if g.chance(0.6):
+        x = g.add("Sub", x, mean(x))
+    squares = g.add("Mul", x, x) if g.chance(0.3) else g.add("Pow", x, g.constant(2, FLOAT))
+    root = g.add("Sqrt", g.add("Add", mean(squares), g.constant(g.rng.choice((1e-5, 0.5)), FLOAT)))
+    y = g.add("Div", x, root) if g.chance(0.5) else combine(g, "Mul", x, g.add("Reciprocal", root))
+    for op in ("Mul", "Add"):
+        y = combine(g, op, y, g.weight(g.rng.choice(([4], [4], [4, 1], [])))) if g.chance(0.7) else y
+    return y
+
+
+@aimed
+def spelled_gelu(g: Builder) -> Value:
+    def near(value: float) -> Value:
+        return g.constant(np.full([1] * g.rng.choice((0, 0, 0, 0, 4)), value * (1 if g.chance(0.95) else 1.01)), FLOAT)
+
+    x = g.tensor()
+    if g.chance(0.5):
+        gate = g.add("Erf", g.add("Div", x, near(2**0.5)))
+    else:
+        cubic = combine(g, "Add", x, combine(g, "Mul", g.add("Pow", x, near(3)), near(0.044715)))
+        gate = g.add("Tanh", combine(g, "Mul", cubic, near((2 / np.pi) ** 0.5)))
+    factors = [x, combine(g, "Add", gate, near(1)), near(0.5)]
+    g.rng.shuffle(factors)
+    return combine(g, "Mul", combine(g, "Mul", factors[0], factors[1]), factors[2])
 
 
 @aimed
@@ -415,6 +545,8 @@ def branch(g: Builder) -> Value:
         made = g.rng.choice((views, expands, algebra, slices, transposes))(g)
         assert made is not None
         result = g.add("Reshape", made, g.constant([-1]), dims=[None])
-        graphs.append(helper.make_graph(g.nodes, g.name(), [], [helper.make_tensor_value_info(result.name, FLOAT, None)]))
+        graphs.append(
+            helper.make_graph(g.nodes, g.name(), [], [helper.make_tensor_value_info(result.name, FLOAT, None)])
+        )
         g.nodes, g.computed, g.sizes, g.tensors = nodes, computed, sizes, tensors
     return g.add("If", condition, dims=[None], dtype=FLOAT, then_branch=graphs[0], else_branch=graphs[1])

@@ -31,7 +31,6 @@ DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassRunner& r
       FuseChunkSqueezeConcat{},
       FuseSplitLinearAdd{},
       FuseParallelLinears{},
-      FuseBatches{.join_inputs = false},
       SimplifySplitConcat{},
       RemoveSplit{},
       // Tidying up once more saves most models a whole round.

@@ -29,7 +29,7 @@ inline std::size_t computation_hash(Node node) {
   }
   std::size_t hash = mix(node.op() == op::Other ? std::hash<std::string>{}(node.op_type()) : std::size_t{node.op()},
                          node.output_count());
-  if (is_commutative(node.op())) {
+  if (is_commutative(node.op()) && node.input(0) && node.input(1)) {
     const std::size_t first = node.input(0).id();
     const std::size_t second = node.input(1).id();
     return mix(mix(hash, std::min(first, second)), std::max(first, second));

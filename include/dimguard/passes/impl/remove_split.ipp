@@ -8,6 +8,9 @@ namespace dimguard::detail::peephole {
 inline bool forward_whole_piece(BasicRewriter& rw, Node split) {
   const Values pieces = split.outputs();
   return std::any_of(pieces.begin(), pieces.end(), [&](Value piece) {
+    // An output would need an Identity beside the Split that stays.
+    const auto is_other = [&](Value other) { return other && other != piece && other.use_count() > 0; };
+    if (piece && piece.is_output() && std::any_of(pieces.begin(), pieces.end(), is_other)) return false;
     return piece && piece.use_count() > 0 && same_shape(rw, split, piece.shape(), split.input(0).shape()) &&
            rw.try_replace(piece, split.input(0), "whole-piece");
   });

@@ -129,7 +129,8 @@ DIMGUARD_INLINE void infer_if(ShapeContext& context) {
   const Dims* flag = context.elements_or_symbols(0);
   if (flag != nullptr && flag->size() != 1) context.fail("the condition must have one element");
 
-  if (const Truth truth = flag != nullptr ? context.decide(flag->front() != 0) : Truth::Unknown; truth != Truth::Unknown) {
+  if (const Truth truth = flag != nullptr ? context.decide(flag->front() != 0) : Truth::Unknown;
+      truth != Truth::Unknown) {
     GraphData& taken = truth == Truth::True ? then_branch : else_branch;
     frame.engine.share_scope(frame, taken);
     const std::optional<std::string> failure = frame.engine.infer_subgraph(frame, taken);
@@ -145,6 +146,8 @@ DIMGUARD_INLINE void infer_if(ShapeContext& context) {
   const std::optional<std::string> then_failure = infer_branch(frame, then_branch, cond);
   const std::optional<std::string> else_failure = infer_branch(frame, else_branch, !cond);
   if (then_failure && else_failure) context.fail("neither branch can run: ", *then_failure, "; ", *else_failure);
+  // The If runs only where it takes the branch that can. Runtimes refuse to load the other once its shapes are plain.
+  if (flag != nullptr && (then_failure || else_failure)) context.require(then_failure ? !cond : cond);
   const GraphData& yes = then_failure ? else_branch : then_branch;
   const GraphData& no = else_failure ? then_branch : else_branch;
   BranchJoiner joiner(context, cond, *yes.facts, *no.facts, first_local);
