@@ -74,8 +74,6 @@ class PassRunner {
   const AnyProgram& program_;
   const PipelineOptions& options_;
   PipelineReport report_;
-  std::size_t counted_at_ = SIZE_MAX;  // the number of edits when `node_count_` was taken
-  std::size_t node_count_ = 0;
 };
 
 /// A pass chosen at run time, by the command line. `refusal(policy, needs)` stands in for the compiler.

@@ -29,7 +29,8 @@ class NodeRange {
    public:
     Node operator*() const { return *range_->current_ = range_->nodes_[index_]; }
     Iterator& operator++() {
-      ++index_;
+      constexpr std::size_t lookahead = 8;
+      if (++index_ + lookahead < range_->nodes_.size()) __builtin_prefetch(data_of(range_->nodes_[index_ + lookahead]));
       return skip_removed();
     }
     bool operator==(const Iterator&) const = default;
@@ -132,8 +133,7 @@ class BasicRewriter : public Emitter {
 
   enum class Outcome : std::uint8_t { Changed, Unchanged, Refused };
   /// `same_by_construction`: the rewriter itself knows the values to be equal, so their types need no proof.
-  Outcome attempt(const Values& old_values, const Values& new_values, std::string_view rule,
-                                  bool same_by_construction);
+  Outcome attempt(const Values& old_values, const Values& new_values, std::string_view rule, bool same_by_construction);
   Guard asker() const;
   bool inline_call(detail::NodeData& call);
   bool inline_branch(detail::NodeData& node);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -10,6 +11,10 @@
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace dimguard::detail::cli {
 
@@ -47,7 +52,23 @@ DIMGUARD_INLINE int run(const std::vector<std::string>& words, std::ostream& out
   return dispatch(words, invocation);
 }
 
+/// Page faults are a third of a run on a large graph. The process is ours, so its heap can grow in large steps and
+/// start on huge pages. All of this is advice, and a failure changes nothing.
+inline void prefer_huge_pages() {
+#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+  constexpr int step = 32 << 20;
+  mallopt(M_TOP_PAD, step);
+  mallopt(M_MMAP_THRESHOLD, step);
+  mallopt(M_TRIM_THRESHOLD, 4 * step);
+  char* const start = static_cast<char*>(sbrk(0));
+  void* volatile growth = std::malloc(std::size_t{1} << 20U);
+  madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
+  std::free(growth);
+#endif
+}
+
 DIMGUARD_INLINE void run_and_exit(int argc, const char* const* argv, std::vector<AnyPass> own_passes) {
+  prefer_huge_pages();
   Invocation invocation(std::cout, std::cerr, std::move(own_passes));
   invocation.err_is_terminal = ::isatty(STDERR_FILENO) == 1;
   // `exit` leaves the locals alone, and the invocation holds the programs.

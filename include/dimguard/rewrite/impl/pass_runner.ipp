@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "dimguard/rewrite/impl/proposals.hpp"
 #include "dimguard/rewrite/pass_runner.hpp"
 
 namespace dimguard::detail {
@@ -27,11 +28,7 @@ DIMGUARD_INLINE PassRunner::~PassRunner() = default;
 
 DIMGUARD_INLINE std::size_t PassRunner::edits() const { return state_of(program_).edits; }
 
-DIMGUARD_INLINE std::size_t PassRunner::node_count() {
-  if (counted_at_ != edits()) node_count_ = program_.node_count();
-  counted_at_ = edits();
-  return node_count_;
-}
+DIMGUARD_INLINE std::size_t PassRunner::node_count() { return node_index(state_of(program_)).working; }
 
 DIMGUARD_INLINE void PassRunner::report_endless(std::size_t rounds) {
   report_.converged = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dimguard/program/state.hpp"
+#include "dimguard/rewrite/impl/node_index.hpp"
 
 namespace dimguard::detail {
 
@@ -22,6 +23,7 @@ struct Proposals {
   std::vector<NodeNotes> nodes;
   std::uint32_t attempt = 0;
   std::vector<bool> dropped;  ///< by value id: it has a dead entry among the main graph's initializers
+  NodeIndex index;
   std::size_t inlined_nodes = 0;
   std::vector<std::unique_ptr<Function>> removed_functions;  ///< removed calls still point to them
 };
@@ -29,6 +31,10 @@ struct Proposals {
 inline Proposals& proposals_of(ProgramState& state) {
   if (!state.proposals) state.proposals = std::make_shared<Proposals>();
   return *state.proposals;
+}
+
+inline const NodeIndex& node_index(ProgramState& state) {
+  return proposals_of(state).index.refresh(state.model, state.edits);
 }
 
 /// The value that stands for `value` now: itself, unless it has been replaced and removed.

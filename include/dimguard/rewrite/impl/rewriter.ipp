@@ -41,8 +41,7 @@ DIMGUARD_EMITTED BasicRewriter::BasicRewriter(detail::PassContext& context)
 
 DIMGUARD_EMITTED NodeRange BasicRewriter::nodes() {
   NodeRange range(context_.current);
-  range.nodes_.reserve(state().model.main->node_count);
-  detail::for_each_node(*state().model.main, [&](detail::NodeData& node) { range.nodes_.emplace_back(&node); });
+  range.nodes_ = detail::node_index(state()).nodes;
   return range;
 }
 
@@ -50,9 +49,10 @@ DIMGUARD_EMITTED NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
   bool wanted[detail::op_count] = {};
   for (const Op op : ops) wanted[op] = true;
   NodeRange range(context_.current);
-  detail::for_each_node(*state().model.main, [&](detail::NodeData& node) {
-    if (wanted[node.op]) range.nodes_.emplace_back(&node);
-  });
+  const detail::NodeIndex& index = detail::node_index(state());
+  for (std::size_t i = 0; i < index.ops.size(); ++i) {
+    if (wanted[index.ops[i]]) range.nodes_.push_back(index.nodes[i]);
+  }
   return range;
 }
 
@@ -63,7 +63,9 @@ DIMGUARD_EMITTED bool BasicRewriter::proven(Cond cond, Node node) const {
 DIMGUARD_EMITTED bool BasicRewriter::changed() const { return state().edits != edits_at_start_; }
 DIMGUARD_EMITTED detail::Facts& BasicRewriter::facts() const { return state().facts(); }
 DIMGUARD_EMITTED bool BasicRewriter::guard_on_example(Cond cond) { return detail::take_guard(state(), cond, asker()); }
-DIMGUARD_EMITTED std::int64_t BasicRewriter::specialize_to_example(Dim dim) { return detail::take_specialization(state(), dim, asker()); }
+DIMGUARD_EMITTED std::int64_t BasicRewriter::specialize_to_example(Dim dim) {
+  return detail::take_specialization(state(), dim, asker());
+}
 
 DIMGUARD_EMITTED Guard BasicRewriter::asker() const {
   if (!context_.current) return {.pass = context_.report.pass};
@@ -128,7 +130,7 @@ DIMGUARD_EMITTED void BasicRewriter::place(detail::NodeData& node) {
 }
 
 DIMGUARD_EMITTED BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_values, const Values& new_values,
-                                                              std::string_view rule, bool same_by_construction) {
+                                                               std::string_view rule, bool same_by_construction) {
   detail::Replacement replacement(state());
   refusal_ = replacement.plan(old_values, new_values, same_by_construction);
   if (!refusal_.empty()) {
@@ -153,14 +155,15 @@ DIMGUARD_EMITTED BasicRewriter::Outcome BasicRewriter::attempt(const Values& old
   return Outcome::Changed;
 }
 
-DIMGUARD_EMITTED void BasicRewriter::replace(const Values& old_values, const Values& new_values, std::string_view rule) {
+DIMGUARD_EMITTED void BasicRewriter::replace(const Values& old_values, const Values& new_values,
+                                             std::string_view rule) {
   if (attempt(old_values, new_values, rule, false) != Outcome::Refused) return;
   if (!old_values.empty() && old_values[0] && old_values[0].producer()) context_.current = old_values[0].producer();
   refuse(refusal_);
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::try_replace(const Values& old_values, const Values& new_values,
-                                                std::string_view rule) {
+                                                 std::string_view rule) {
   return attempt(old_values, new_values, rule, false) == Outcome::Changed;
 }
 

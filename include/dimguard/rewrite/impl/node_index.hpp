@@ -1,0 +1,33 @@
+// A program's nodes as flat arrays. Most passes change nothing and look at few operators, and walking the linked list
+// for each of them would cost a cache miss per node.
+#pragma once
+
+#include "dimguard/ir/graph.hpp"
+
+namespace dimguard::detail {
+
+struct NodeIndex {
+  std::vector<Node> nodes;  ///< in order, each before those of its subgraphs
+  std::vector<Op> ops;      ///< of `nodes`
+  std::size_t working = 0;  ///< as `AnyProgram::node_count`
+  std::size_t edits = SIZE_MAX;
+
+  /// Does nothing unless the program has been edited since the last time.
+  const NodeIndex& refresh(const Model& model, std::size_t edits_now) {
+    if (edits == edits_now) return *this;
+    edits = edits_now;
+    nodes.clear();
+    ops.clear();
+    working = 0;
+    const auto count = [&](const NodeData& node) { working += node.op == op::Constant ? 0 : 1; };
+    for_each_node(*model.main, [&](NodeData& node) {
+      nodes.emplace_back(&node);
+      ops.push_back(node.op);
+      count(node);
+    });
+    for (const auto& function : model.functions) for_each_node(*function->body, count);
+    return *this;
+  }
+};
+
+}  // namespace dimguard::detail
