@@ -4,3 +4,7 @@ if onnxruntime.found()
   benchmark('evaluator', executable('evaluator_bench', 'evaluator.cpp', dependencies: [dimguard_precompiled_dep, google_benchmark]),
     timeout: 300)
 endif
+
+benchmark('scaling', executable('scaling', 'scaling.cpp', dependencies: [dimguard_precompiled_dep, google_benchmark]),
+  timeout: 1200)
+executable('policy_cost', 'policy_cost.cpp', dependencies: dimguard_precompiled_dep)
