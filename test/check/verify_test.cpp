@@ -71,11 +71,12 @@ TEST_CASE("a relation between sizes that only indices show is found by trying") 
 }
 
 TEST_CASE("made indices and axes are in range") {
-  const auto program = make(R"(g (float[n, 3] x, int32[4, 2] ids, int64 axis, int64[2] shape, int64[k, 2] pairs)
+  const auto program =
+      make(R"(g (float[n, 3] x, int32[4, 2] ids, int64 axis, int64[2] shape, int64[k, 2] pairs, int64[2] parts)
       => (float[?, 3] y, float[n, 3] z, float[?, ?] r, float[k] p) <int64[1] flat = {-1}> {
         wide = Cast<to = 7>(ids)  list = Reshape(wide, flat)  y = Gather(x, list)
-        z = CumSum(x, axis)  r = Reshape(x, shape)  p = GatherND(x, pairs) })",
-                            {.dimensions = {{.name = "n", .min = 1}}});
+        z = CumSum(x, axis)  r = Reshape(x, shape)  p = GatherND(x, pairs)  a, b = Split(x, parts) })",
+           {.dimensions = {{.name = "n", .min = 1}}});
   const dg::CheckReport report = verify(program, program);
   INFO(said(report));
   CHECK(report.passed());
@@ -91,6 +92,7 @@ TEST_CASE("a run that compares nothing is no pass") {
     CHECK(!report.passed());
     CHECK(contains(said(report), "[nothing-compared]"));
   }
+  CHECK(contains(said(debug(make("g (float[n] x) => (float[n] y) { y = local.Unknown(x) }"))), "[nothing-compared]"));
 }
 
 TEST_CASE("the caller's inputs are used as they are") {

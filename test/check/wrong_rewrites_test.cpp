@@ -182,6 +182,24 @@ TEST_CASE("verification names the first wrong pass, and the smallest sizes") {
   }
 }
 
+TEST_CASE("in a whole model, one wrong epsilon is found among all the right edits") {
+  auto program = dg::load<programs::Oblivious>(cli_test::llama);
+  std::string blamed;
+  const auto body = [&](auto& rw) {
+    const Node root = *rw.nodes(op::Sqrt).begin();
+    const Node sum = root.input(0).producer();
+    data_of(sum)->source = std::make_shared<const dg::SourceLocation>(dg::SourceLocation{"norm.cpp", 12, 1});
+    blamed = sum.label();
+    rw.replace(sum.output(), rw.add(op::Add, {sum.input(0), rw.scalar(dg::ElementType::Float, 1e-4)}));
+  };
+  dg::DebugObserver observer({.sizes = {{{"batch", 1}, {"seq", 2}, {"past", 1}, {"total", 3}}}});
+  dg::Pipeline{programs::Pass<decltype(body)>{body}, dg::passes::Optimize{}}.run(program, {.observers = {&observer}});
+  INFO(dg::detail::join(observer.report().findings, "\n"));
+  CHECK(observer.report().compared > 50);
+  REQUIRE(observer.report().findings.size() == 1);
+  CHECK(to_string(observer.report().findings[0]).starts_with("norm.cpp:12: error: pass test: " + blamed));
+}
+
 TEST_CASE("the commands name the wrong pass, and optimize --verify writes nothing") {
   const files::Folder folder;
   const WrongRewrite& rewrite = wrong_rewrites[0];

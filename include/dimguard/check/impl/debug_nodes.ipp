@@ -97,13 +97,12 @@ class NodeChecker {
       }
     });
     report_.sizes = recorded_sizes(recorder_);
-    if (scenes.empty()) {
-      const std::string& obstacle = recorder_.obstacle();
-      report_.findings.push_back({Level::Error, "nothing-compared",
-                                  "nothing could be checked: " +
-                                      (obstacle.empty() ? "found no sizes that satisfy the conditions" : obstacle)});
-    } else {
-      list_unchecked();
+    if (!scenes.empty()) list_unchecked();
+    if (scenes.empty() || (report_.compared == 0 && report_.unchecked > 0)) {
+      const std::string reason = !recorder_.obstacle().empty() ? recorder_.obstacle()
+                                 : scenes.empty()              ? "found no sizes that satisfy the conditions"
+                                                               : "no node could be run";
+      report_.findings.push_back({Level::Error, "nothing-compared", "nothing could be checked: " + reason});
     }
     return std::move(report_);
   }

@@ -1,6 +1,7 @@
 // Makes random contents for a value that its readers will accept.
 #pragma once
 
+#include <numeric>
 #include <unordered_set>
 
 #include "dimguard/check/impl/size_search.hpp"
@@ -86,7 +87,7 @@ class DataMaker {
  private:
   /// What the readers of an integer tensor accept.
   struct Role {
-    enum Kind : std::uint8_t { Number, Index, Axes, ReshapeTarget };
+    enum Kind : std::uint8_t { Number, Index, Axes, ReshapeTarget, Parts };
     Kind kind = Number;
     std::int64_t low = INT64_MIN;
     std::int64_t high = INT64_MAX;
@@ -175,6 +176,8 @@ class DataMaker {
       role.narrow(Role::Number, 1, 3);
     } else if (is(1, {op::Reshape}) && reader.input(1).is_input()) {
       role.narrow(Role::ReshapeTarget, 1, 1);
+    } else if (is(1, {op::Split}) && reader.input(1).is_input()) {
+      role.narrow(Role::Parts, 0, extent(data, reader.int_attribute("axis", 0)));
     }
   }
 
@@ -217,6 +220,11 @@ class DataMaker {
     role.narrow(Role::Number, is_signed(type) ? -span / 2 : 0, (is_signed(type) ? span / 2 : span) - 1);
     for (std::int64_t& element : elements) element = random_.between(role.low, role.high);
     if (role.kind == Role::ReshapeTarget) elements[random_.bits() % count] = -1;
+    if (role.kind == Role::Parts) {
+      elements.back() = role.high;
+      std::sort(elements.begin(), elements.end());
+      std::adjacent_difference(elements.begin(), elements.end(), elements.begin());
+    }
     if (role.kind == Role::Axes && role.high > 0) {
       for (std::size_t i = 1; i < count; ++i) elements[i] = (elements[i - 1] + 1) % (role.high + 1);
     }

@@ -50,7 +50,7 @@ inline int run_debug_command(Invocation& invocation) {
   } else {
     print_table(invocation.out, rows, "lrrrr");
     for (const std::string& folder : saved) invocation.out << "saved " << printable(folder) << '\n';
-    invocation.out << (all.passed() ? "passed" : all.compared == 0 ? "failed: nothing was compared" : "failed") << '\n';
+    invocation.out << (all.passed() ? "passed" : "failed") << '\n';
   }
   return all.passed() ? exit_done : exit_failed;
 }
