@@ -73,6 +73,21 @@ TEST_CASE("random draws stay apart, and a default that an input overrides is no 
   CHECK_FALSE(optimize(program).changed);
 }
 
+TEST_CASE("a size behind a computed target is as plain in the first run as in the second") {
+  auto program = programs::make(R"(g (float[n, n] x) => (y) <int64[1] all = {-1}> {
+    row = Flatten<axis = 0>(x)
+    s = Shape(x)
+    square = Reshape(row, s)
+    flat = Reshape(square, all)
+    count = Shape(flat)
+    y = ConstantOfShape(count)
+  })");
+  CHECK(identical(program.value("flat").shape()[0], program.dim("n") * program.dim("n")));
+  optimize(program);
+  auto again = dg::from_bytes<programs::Oblivious>(dg::to_bytes(program));
+  CHECK_FALSE(optimize(again).changed);
+}
+
 TEST_CASE("a kernel's error is left for the run") {
   auto program = programs::make("g (float[n] x) => (y) <int64 a = {1}, int64[200] b = {" +
                                 dg::detail::join(std::vector<int>(200, 0)) + "}> { y = Div(a, b) }");

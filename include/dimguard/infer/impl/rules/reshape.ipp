@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "dimguard/infer/impl/rules/families.hpp"
 #include "dimguard/infer/impl/rules/followed.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::rules {
 
@@ -32,6 +34,21 @@ inline void require_same_count(ShapeContext& ctx, Dims from, Dims to) {
   if (!identical(before, after)) ctx.require(before == after || any_zero(common));
 }
 
+/// The product of the sizes, without a choice that it does not depend on: `n * select(n == 0, 1, n)`, which a computed
+/// target leaves, is `n * n`.
+inline Dim plain_product(const ShapeContext& ctx, Dims sizes) {
+  const Dim whole = product(sizes);
+  for (Dim& size : sizes) {
+    const Syntax syntax = constant(size) || sizes.size() < 2 ? Syntax() : syntax_of(size);
+    for (std::size_t arm = 1; syntax.kind == Syntax::Select && arm <= 2; ++arm) {
+      const Dim choice = std::exchange(size, syntax.operands[arm]);
+      if (ctx.proven(product(sizes) == whole)) break;
+      size = choice;
+    }
+  }
+  return product(sizes);
+}
+
 /// The size that -1 stands for beside `others`.
 inline Dim remaining_size(ShapeContext& ctx, Dims from, Dims others) {
   for (const Dim size : others) {
@@ -41,7 +58,7 @@ inline Dim remaining_size(ShapeContext& ctx, Dims from, Dims others) {
   for (Dim& size : others) size = ctx.simplify(size);
   for (Dim& size : from) size = ctx.simplify(size);
   cancel_common_sizes(from, others);
-  return exact_quotient(ctx, product(from), product(others));
+  return exact_quotient(ctx, plain_product(ctx, from), product(others));
 }
 
 /// What entry `axis` of the target stands for unless it is -1.
