@@ -1,7 +1,7 @@
 // A malformed rule does not compile.
 #include <dimguard/dimguard.hpp>
 
-using namespace dimguard;
+namespace dg = dimguard;
 using namespace dimguard::pattern;
 
 constexpr auto x = any<"x">;
@@ -49,15 +49,15 @@ auto beyond_its_needs() {
   // error: this condition guards on the example sizes, which is beyond the rule's needs
   return rule("r", Relu(x)).when(guard(dim(x, 0) == 1)).to(x);
 #else
-  return rule<Needs<Examples>>("r", Relu(x)).when(guard(dim(x, 0) == 1)).to(x);
+  return rule<dg::Needs<dg::Examples>>("r", Relu(x)).when(guard(dim(x, 0) == 1)).to(x);
 #endif
 }
 
-void union_of_needs(Program<Policy<Oblivious, Hint::Auto>>& program) {
+void union_of_needs(dg::Program<dg::Policy<dg::Oblivious, dg::Hint::Auto>>& program) {
 #ifdef FAIL_UNION_OF_NEEDS
   // error: this code needs Examples, but an Oblivious program has no example sizes
-  Pipeline{Rules("p", unbound_in_replacement(), beyond_its_needs())}.run(program);
+  dg::Pipeline{Rules("p", unbound_in_replacement(), beyond_its_needs())}.run(program);
 #else
-  Pipeline{Rules("p", unbound_in_replacement())}.run(program);
+  dg::Pipeline{Rules("p", unbound_in_replacement())}.run(program);
 #endif
 }

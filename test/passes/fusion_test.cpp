@@ -32,6 +32,7 @@ std::string repeated(int count, const std::string& line, const char* separator =
 
 std::string weights(int count, const std::string& stem, const dg::Ints& sizes) {
   std::vector<std::string> all;
+  all.reserve(static_cast<std::size_t>(count));
   for (int i = 0; i < count; ++i) all.push_back(weight(concat(stem, i), sizes));
   return dg::detail::join(all);
 }

@@ -9,7 +9,7 @@ namespace dimguard::detail::fusions {
 
 inline pattern::Rules<Needs<>> gelu_rules() {
   using namespace pattern;
-  constexpr auto x = any<"x">;
+  constexpr auto x = pattern::any<"x">;
   constexpr double root_of_two_over_pi = std::numbers::inv_sqrtpi * std::numbers::sqrt2;
 
   // x * gate / 2, in whichever order the exporter multiplied.

@@ -37,10 +37,10 @@ inline Value add_plain_norm(BasicRewriter& rw, Op norm, Value x, std::size_t axe
 
 inline pattern::Rules<Needs<>> norm_rules() {
   using namespace pattern;
-  static constexpr auto x = any<"x">;
-  static constexpr auto mean = any<"mean">;
-  static constexpr auto mean_square = any<"mean_square">;
-  static constexpr auto norm = any<"norm">;
+  static constexpr auto x = pattern::any<"x">;
+  static constexpr auto mean = pattern::any<"mean">;
+  static constexpr auto mean_square = pattern::any<"mean_square">;
+  static constexpr auto norm = pattern::any<"norm">;
   static constexpr auto epsilon = literal<"epsilon">;
   static constexpr auto scale = literal<"scale">;
   static constexpr auto weight = literal<"weight">;
@@ -53,7 +53,7 @@ inline pattern::Rules<Needs<>> norm_rules() {
   };
   const auto layer_norm = normalized(Sub(x, ReduceMean(x, maybe<"mean_axes">).as(mean)));
   const auto is_one = [](const auto& m) { return peephole::is_filled_with(m[scale], 1); };
-  const auto fits = shape(weight) == shape(scale) && element_type(x) == ElementType::Float;
+  const auto fits = pattern::shape(weight) == pattern::shape(scale) && element_type(x) == ElementType::Float;
 
   return Rules(
       "",

@@ -85,7 +85,7 @@ inline constexpr Absent absent{};
 namespace dimguard::detail::matching {
 
 template <class Used, class Bound>
-const pattern::Expression<Used, Bound>& lower(const pattern::Expression<Used, Bound>& expression) {
+pattern::Expression<Used, Bound> lower(const pattern::Expression<Used, Bound>& expression) {
   return expression;
 }
 template <FixedString Text, Term::Kind Kind>
