@@ -235,6 +235,7 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "with_squeezed": lambda x: (squeezed(x) * len(squeezed(x))).ravel(),
     "unranked": lambda x: squeezed(x) + 1,
     "scan": scan,
+    "scan_of_nothing": lambda x, y: [y, x],
     "vmap": lambda x: x[:, :, None] * x[:, None, :],
     "while_loop": lambda x: [len(x), x * 2 ** len(x)],
     "growing_loop": lambda x: np.concatenate([x, floats(np.arange(len(x), 4))]),

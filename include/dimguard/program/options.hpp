@@ -13,7 +13,7 @@ namespace dimguard {
 /// What the caller states about the input dimension of one name. A dimension that the file leaves unnamed is called
 /// after its input and axis, as in `x_dim0`.
 struct DimensionHint {
-  std::string name;
+  std::string name{};
   std::optional<Hint> hint{};          ///< If absent: STATIC with a `size`, else the default hint.
   std::optional<std::int64_t> size{};  ///< Makes it this number.
   std::int64_t min = 0;
@@ -36,7 +36,7 @@ struct AxisHint {
 struct InputHints {
   /// An input's name is that of its groups and its own, joined by dots: `cache.0.key`. Within a group, an empty name
   /// stands for the position.
-  std::string name;
+  std::string name{};
   std::vector<AxisHint> axes{};
   std::vector<InputHints> parts{};
 };

@@ -5,9 +5,8 @@
 
 namespace dimguard {
 
-/// One line for each input dimension, with its hint, its range and what it is now; then one for each check, guard and
-/// specialization, with the pass, node and source line behind it. The data is in `dimensions()`, `guards()` and
-/// `findings()`.
+/// One line for each input dimension, with its hint, its range and what it is now. Then one for each check, guard,
+/// requirement of an operator and specialization, with the pass, node and source line behind it.
 DIMGUARD_INLINE std::string size_report(const AnyProgram& program);
 
 }  // namespace dimguard

@@ -7,8 +7,7 @@ namespace dimguard {
 
 /// How a program is written.
 struct SaveOptions {
-  /// The version of the default domain, from 17 to 23. If absent, the program's own. Operators are respelled exactly or
-  /// not at all: `ModelError` names one that the target lacks, for which `passes::Decompose` may have an entry.
+  /// Writes what `with_opset` gives. If absent, the program keeps its own opset.
   std::optional<int> opset{};
 };
 

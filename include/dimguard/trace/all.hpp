@@ -1,6 +1,9 @@
 // The typed front end, with all its operations.
 #pragma once
 
+#include "dimguard/trace/axes.hpp"
+#include "dimguard/trace/axis_lists.hpp"
+#include "dimguard/trace/builder.hpp"
 #include "dimguard/trace/control_flow.hpp"
 #include "dimguard/trace/creation.hpp"
 #include "dimguard/trace/elementwise.hpp"

@@ -129,12 +129,8 @@ struct SameSize {
 };
 
 template <class A, class B>
-struct BroadcastSize {
-  static_assert(may_broadcast<A, B>,
-                "dimguard: these static sizes do not broadcast; they must be equal, or one of them must be 1");
-  using type = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_number<A> && !is_one<A>), A,
-                                  std::conditional_t<is_one<A> || is_number<B>, B, ComputedFrom<A, B>>>;
-};
+using BroadcastSize = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_number<A> && !is_one<A>), A,
+                                         std::conditional_t<is_one<A> || is_number<B>, B, ComputedFrom<A, B>>>;
 
 /// `From` is stretched to `To`, and not the other way.
 template <class From, class To>
@@ -172,7 +168,8 @@ struct SameElement {
   using type = T;
 };
 
-/// Instantiates the checks, so that their errors come before any other.
+/// Instantiates the checks, so that their errors come before any other. A bare `sizeof` does the same with one note
+/// less.
 template <class... Checks>
 inline constexpr bool checked = ((sizeof(Checks) > 0) && ... && true);
 

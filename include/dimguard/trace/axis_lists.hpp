@@ -60,7 +60,20 @@ struct Aligned<Rule, T, X, Y, std::index_sequence<Index...>> {
       T, typename Rule<AxisFromBack<X, sizeof...(Index) - Index>, AxisFromBack<Y, sizeof...(Index) - Index>>::type...>;
 };
 
+template <class T, class X, class Y, class = std::make_index_sequence<larger(AxesOf<X>::rank, AxesOf<Y>::rank)>>
+struct Broadcasting;
+
+template <class T, class X, class Y, std::size_t... Index>
+struct Broadcasting<T, X, Y, std::index_sequence<Index...>> {
+  static constexpr std::size_t rank = sizeof...(Index);
+  static_assert((may_broadcast<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>> && ...),
+                "dimguard: these static sizes do not broadcast; they must be equal, or one of them must be 1");
+  using type = Traced<T, BroadcastSize<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>>...>;
+};
+
+// After a failed check Clang makes a local alias of such a type `int`, and further errors follow. So functions spell
+// these types where they use them.
 template <class T, class X, class Y>
-using Broadcast = typename Aligned<BroadcastSize, T, X, Y>::type;
+using Broadcast = typename Broadcasting<T, X, Y>::type;
 
 }  // namespace dimguard::detail

@@ -151,8 +151,8 @@ class Builder final : public BasicBuilder {
     return static_sizes(value);
   }
 
-  /// Hands over the program. Throws `PolicyError`, with declarations that would do, if its operators narrow a DYNAMIC
-  /// dimension.
+  /// Hands over the program, after which the builder must not be used. Throws `PolicyError`, with declarations that
+  /// would do, if its operators narrow a DYNAMIC dimension.
   Program<P> finish() { return detail::ProgramAccess::make<P>(release()); }
 };
 

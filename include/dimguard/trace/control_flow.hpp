@@ -126,6 +126,16 @@ AnySize holds_of(const Traced<T, Axes...>& flag, const Here& here) {
 }
 inline AnySize holds_of(bool holds, const Here& /*here*/) { return {holds}; }
 
+template <class Result, class Then, class Otherwise>
+Result either(const Here& here, const AnySize& holds, Then& then, Otherwise& otherwise) {
+  std::optional<Result> form;
+  const Handles results = branch(
+      here, holds, [&](const Handles&) { return handles_in(form.emplace(retyped<Result>(then()))); },
+      [&](const Handles&) { return handles_in(form.emplace(retyped<Result>(otherwise()))); });
+  std::size_t next = 0;
+  return refilled(form.value(), results, next);
+}
+
 template <class Holds>
 struct DeciderOf : std::type_identity<std::conditional_t<is_traced<Holds>, Computed<Hint::Dynamic>, Static<1>>> {};
 template <class... Axes>
@@ -147,13 +157,8 @@ void check(const Holds& holds, const detail::Here& here = detail::Here::current(
 template <detail::Predicate Holds, class Then, class Otherwise>
 auto cond(const Holds& holds, Then then, Otherwise otherwise, const detail::Here& here = detail::Here::current()) {
   using namespace detail;
-  using Result = typename EitherOf<typename DeciderOf<Holds>::type, decltype(then()), decltype(otherwise())>::type;
-  std::optional<Result> form;
-  const Handles results = branch(
-      here, holds_of(holds, here), [&](const Handles&) { return handles_in(form.emplace(retyped<Result>(then()))); },
-      [&](const Handles&) { return handles_in(form.emplace(retyped<Result>(otherwise()))); });
-  std::size_t next = 0;
-  return refilled(form.value(), results, next);
+  return either<typename EitherOf<typename DeciderOf<Holds>::type, decltype(then()), decltype(otherwise())>::type>(
+      here, holds_of(holds, here), then, otherwise);
 }
 
 /// PyTorch's `squeeze`, which drops `Axis` if it is 1 and else keeps it, followed by `use`. It branches at run time,

@@ -130,11 +130,11 @@ auto where(const Mask& mask, const Yes& yes, const No& no, const detail::Here& h
   using namespace detail;
   using T = typename CommonElement<Yes, No>::type;
   static_assert(checked<BooleanElement<typename AsTraced<bool, Mask>::element>>);
-  using Result = Broadcast<T, AsTraced<bool, Mask>, Broadcast<T, AsTraced<T, Yes>, AsTraced<T, No>>>;
   // In a list, so that the nodes come in one order with every compiler.
   const Handles in{operand_of<typename AsTraced<bool, Mask>::element>(mask, here), operand_of<T>(yes, here),
                    operand_of<T>(no, here)};
-  return make_traced<Result>(choose_elements(here, in[0], in[1], in[2]));
+  return make_traced<Broadcast<T, AsTraced<bool, Mask>, Broadcast<T, AsTraced<T, Yes>, AsTraced<T, No>>>>(
+      choose_elements(here, in[0], in[1], in[2]));
 }
 
 }  // namespace dimguard

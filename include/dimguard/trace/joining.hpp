@@ -24,11 +24,7 @@ DIMGUARD_INLINE Handle padded(const Here& here, const Handle& x, std::size_t axi
                               const Handle& value, const char* mode);
 
 template <bool Joins, class A, class B>
-struct JoinedSize : SameSize<A, B> {};
-template <class A, class B>
-struct JoinedSize<true, A, B> {
-  using type = SumOf<A, B>;
-};
+using JoinedSize = std::conditional_t<Joins, std::type_identity<SumOf<A, B>>, SameSize<A, B>>;
 
 /// The type of the parts joined along `Axis`; past their rank, the type that they all have.
 template <std::size_t Axis, class Indices, class X, class... Others>
@@ -37,7 +33,7 @@ struct Joined {
 };
 template <std::size_t Axis, std::size_t... Index, class X, class Y, class... Others>
 struct Joined<Axis, std::index_sequence<Index...>, X, Y, Others...> {
-  static_assert(checked<SameElement<typename X::element, typename Y::element>, RankIs<Y, X::rank>>);
+  static_assert(sizeof(SameElement<typename X::element, typename Y::element>) + sizeof(RankIs<Y, X::rank>) > 0);
   using Second = std::conditional_t<X::rank == Y::rank, Y, X>;
   using Both =
       Traced<typename X::element, typename JoinedSize<Index == Axis, AxisAt<X, Index>, AxisAt<Second, Index>>::type...>;

@@ -32,8 +32,12 @@ using FloatingOperands = std::bool_constant<
 template <class X>
 using BatchOf = Spliced<X, (X::rank < 2 ? 0 : X::rank - 2), 2>;
 
-template <class X, class... New>
-using Appended = Spliced<X, AxesOf<X>::rank, 0, New...>;
+template <bool Appends, class X, class Axis>
+using AppendedIf = std::conditional_t<Appends, Spliced<X, AxesOf<X>::rank, 0, Axis>, X>;
+
+template <class Batch, class A, class B>
+using ProductOfMatrices =
+    AppendedIf<(B::rank > 1), AppendedIf<(A::rank > 1), Batch, AxisFromBack<A, 2>>, AxisFromBack<B, 1>>;
 
 template <class Weight, class Axis>
 struct OnePerChannel {
@@ -68,10 +72,8 @@ auto matmul(const A& a, const B& b, const detail::Here& here = detail::Here::cur
   if constexpr (A::rank > 0 && B::rank > 0) {
     static_assert(sizeof(SameSize<AxisFromBack<A, 1>, AxisFromBack<B, (B::rank > 1 ? 2 : 1)>>) > 0);
   }
-  using Batch = Broadcast<T, BatchOf<A>, BatchOf<B>>;
-  using Rows = std::conditional_t<(A::rank > 1), Appended<Batch, AxisFromBack<A, 2>>, Batch>;
-  using Result = std::conditional_t<(B::rank > 1), Appended<Rows, AxisFromBack<B, 1>>, Rows>;
-  return make_traced<Result>(matrix_product(here, handle_of(a), handle_of(b)));
+  return make_traced<ProductOfMatrices<Broadcast<T, BatchOf<A>, BatchOf<B>>, A, B>>(
+      matrix_product(here, handle_of(a), handle_of(b)));
 }
 
 /// `x` times the transpose of `weight`, whose axes are outputs and inputs.

@@ -148,7 +148,7 @@ auto tile(const Traced<T, Axes...>& x, const Sizes<Counts...>& counts,
 template <std::int64_t Axis, detail::AnyTraced X>
 auto squeeze(const X& x, const detail::Here& here = detail::Here::current()) {
   constexpr std::size_t axis = detail::AxisIndex<Axis, X::rank>::value;
-  static_assert(detail::checked<detail::Squeezable<detail::AxisAt<X, axis>>>);
+  static_assert(sizeof(detail::Squeezable<detail::AxisAt<X, axis>>) > 0);
   return detail::make_traced<detail::Spliced<X, axis, 1>>(detail::drop_unit_axes(here, detail::handle_of(x), {axis}));
 }
 

@@ -68,10 +68,10 @@ template <Window Moves, class X, std::size_t... Index>
 auto pooled(const Here& here, Op op, const X& x, std::index_sequence<Index...> /*spatial*/) {
   static_assert(Moves.size.numbers[0] > 0, "dimguard: pooling needs the size of its window, as in Window{.size = 2}");
   static_assert(checked<FloatingElement<typename X::element>, RankIs<X, 3, 5>>);
-  using Result =
-      Traced<typename X::element, AxisAt<X, 0>, AxisAt<X, 1>,
-             typename WindowedSize<Moves, Index, AxisAt<X, Index + 2>, Static<Moves.size.numbers[Index % 3]>>::type...>;
-  return make_traced<Result>(windowed(here, op, {handle_of(x)}, Moves));
+  return make_traced<Traced<
+      typename X::element, AxisAt<X, 0>, AxisAt<X, 1>,
+      typename WindowedSize<Moves, Index, AxisAt<X, Index + 2>, Static<Moves.size.numbers[Index % 3]>>::type...>>(
+      windowed(here, op, {handle_of(x)}, Moves));
 }
 
 }  // namespace detail

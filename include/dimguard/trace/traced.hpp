@@ -164,12 +164,12 @@ DIMGUARD_INLINE Handle update(const Here& here, Op op, const Handle& a, const Ha
 }  // namespace detail
 
 // The right operand is deduced, so the left one notes the line.
-#define DIMGUARD_OPERATOR(symbol, code, Result, Elements)                                                          \
-  template <detail::TensorLike S>                                                                                  \
-  friend auto operator symbol(detail::Located<Traced> a, const S& b) {                                             \
-    static_assert(detail::checked<detail::Elements<detail::Dependent<T, S>>>);                                     \
-    using Out = typename detail::Aligned<detail::BroadcastSize, Result, Traced, detail::AsTraced<T, S>>::type;     \
-    return detail::make_traced<Out>(detail::binary(a.here, op::code, a.handle, detail::operand_of<T>(b, a.here))); \
+#define DIMGUARD_OPERATOR(symbol, code, Result, Elements)                                                    \
+  template <detail::TensorLike S>                                                                            \
+  friend auto operator symbol(detail::Located<Traced> a, const S& b) {                                       \
+    static_assert(detail::checked<detail::Elements<detail::Dependent<T, S>>>);                               \
+    return detail::make_traced<typename detail::Broadcasting<Result, Traced, detail::AsTraced<T, S>>::type>( \
+        detail::binary(a.here, op::code, a.handle, detail::operand_of<T>(b, a.here)));                       \
   }
 
 /// A tensor of the function that is being traced: its elements are `T`, and its type has one of `Static`, `Dynamic`,

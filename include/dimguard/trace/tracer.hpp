@@ -110,21 +110,22 @@ detail::WithNeeds<Needs<Each...>, Function> with_needs(Function function) {
 template <GuardMode Guards, class... Arguments>
 using TracePolicy = PolicyFor<Guards, detail::HintOf<std::remove_cvref_t<Arguments>>::value...>;
 
-// The body of both forms of `trace`. As a function it would add a level to every compile error in traced code.
-#define DIMGUARD_TRACE(options)                                                          \
-  using P = TracePolicy<Guards, Arguments...>;                                           \
-  using Given = Tracer<NeedsOf<Function>>;                                               \
-  detail::TraceScope scope(detail::policy_value<P>, options, arguments...);              \
-  if constexpr (!detail::Admission<P, Function>::value) {                                \
-    return detail::ProgramAccess::make<P>(nullptr);                                      \
-  } else if constexpr (detail::TakesTracer<Function, Arguments...>) {                    \
-    Given tracer = detail::TraceAccess::make<Given>(scope.trace());                      \
-    return detail::ProgramAccess::make<P>(scope.finish(function(tracer, arguments...))); \
-  } else {                                                                               \
-    return detail::ProgramAccess::make<P>(scope.finish(function(arguments...)));         \
-  }
-
 namespace detail {
+
+template <class Function>
+struct WithOptions {
+  Function& function;
+  const ProgramOptions& options;
+};
+
+template <class Function>
+WithOptions<Function> with_options(Function& function, const ProgramOptions& defaults) {
+  return {function, defaults};
+}
+template <class Function>
+WithOptions<Function> with_options(WithOptions<Function>& given, const ProgramOptions& /*defaults*/) {
+  return given;
+}
 
 template <class Function, class... Arguments>
 concept TakesTracer = DeclaresNeeds<Function> && requires(Function function, Tracer<NeedsOf<Function>> tracer,
@@ -139,16 +140,26 @@ concept TakesTracer = DeclaresNeeds<Function> && requires(Function function, Tra
 template <GuardMode Guards, class Function, class... Arguments>
   requires(!std::is_same_v<Function, ProgramOptions>)
 auto trace(Function function, Arguments... arguments) {
-  DIMGUARD_TRACE({})
+  using P = TracePolicy<Guards, Arguments...>;
+  const ProgramOptions defaults;
+  const auto call = detail::with_options(function, defaults);
+  using Called = std::remove_reference_t<decltype(call.function)>;
+  detail::TraceScope scope(detail::policy_value<P>, call.options, arguments...);
+  if constexpr (!detail::Admission<P, Called>::value) {
+    return detail::ProgramAccess::make<P>(nullptr);
+  } else if constexpr (detail::TakesTracer<Called, Arguments...>) {
+    auto tracer = detail::TraceAccess::make<Tracer<NeedsOf<Called>>>(scope.trace());
+    return detail::ProgramAccess::make<P>(scope.finish(call.function(tracer, arguments...)));
+  } else {
+    return detail::ProgramAccess::make<P>(scope.finish(call.function(arguments...)));
+  }
 }
 
 /// Likewise, with options such as `{.stop_if_static = true}` or `{.lenient = true}`.
 template <GuardMode Guards, class Function, class... Arguments>
 auto trace(const ProgramOptions& options, Function function, Arguments... arguments) {
-  DIMGUARD_TRACE(options)
+  return trace<Guards>(detail::WithOptions<Function>{function, options}, std::move(arguments)...);
 }
-
-#undef DIMGUARD_TRACE
 
 /// Any standard operator that has no function here: `operation<Traced<float, N>>(op::Hardmax, std::tuple(x))`. The
 /// type of the result is checked against its inferred shape.

@@ -77,6 +77,13 @@ void add_loop_cases() {
       floats<N>("x"));
 }
 
+void add_empty_loop_case() {
+  const auto step = [](auto total, auto row) { return std::pair(total + row, row * 2); };
+  add_case(
+      "scan_of_nothing", [&](auto a, auto first) { return dg::scan(step, first, a); }, floats<S<0>, N>("x"),
+      floats<N>("y"));
+}
+
 void add_check_cases() {
   const auto x = floats<N>("x");
   add_case(
@@ -126,6 +133,7 @@ void add_check_cases() {
 void add_control_flow_cases() {
   add_branch_cases();
   add_loop_cases();
+  add_empty_loop_case();
   add_check_cases();
   add_case(
       "structures",

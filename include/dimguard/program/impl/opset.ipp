@@ -4,6 +4,7 @@
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/onnx/impl/signature_check.hpp"
+#include "dimguard/program/open.hpp"
 #include "dimguard/program/opset.hpp"
 
 namespace dimguard::detail {
@@ -255,7 +256,8 @@ class NodeConverter {
   int to_;
 };
 
-DIMGUARD_INLINE void convert_opset(ProgramState& state, int target) {
+/// Edits the inferred model in place, after which it must be inferred anew.
+inline void convert_opset(ProgramState& state, int target) {
   Model& model = state.model;
   if (!model.functions.empty()) {
     throw ModelError(concat("a model with local functions can't be saved at opset ", target, "; inline them first"));
@@ -286,6 +288,15 @@ DIMGUARD_INLINE void convert_opset(ProgramState& state, int target) {
   // need the model's own.
   const std::int64_t released_with = target <= 18 ? 8 : target <= 20 ? 9 : target <= 22 ? 10 : 11;
   model.ir_version = model.opsets.size() == 1 ? released_with : std::max(model.ir_version, released_with);
+  ++state.edits;
+}
+
+DIMGUARD_INLINE std::unique_ptr<ProgramState> copy_at_opset(const ProgramState& state, int opset) {
+  if (opset == state.model.opset()) return copy_program(state, state.policy);
+  if (opset < 17 || opset > 23) throw UsageError(concat("the opset must be the model's own or 17 to 23, not ", opset));
+  const std::unique_ptr<ProgramState> converted = copy_program(state, state.policy);
+  convert_opset(*converted, opset);
+  return copy_program(*converted, state.policy);
 }
 
 }  // namespace dimguard::detail

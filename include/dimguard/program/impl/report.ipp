@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimguard/program/report.hpp"
+#include "dimguard/program/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard {
@@ -28,6 +29,12 @@ DIMGUARD_INLINE std::string size_report(const AnyProgram& program) {
     const bool is_check = guard.pass == "check";
     text += concat(is_check ? "check: " : "guard: ", printable(to_string(guard.cond)),
                    detail::describe_cause(is_check ? "" : guard.pass, guard.node, guard.source));
+  }
+  for (const auto& [required, maker] : detail::state_of(program).inference.requirements()) {
+    if (!detail::is_exact(detail::indicator(required))) continue;
+    text +=
+        concat("requirement: ", printable(to_string(required)),
+               detail::describe_cause("", detail::label(*maker), maker->source ? *maker->source : SourceLocation{}));
   }
   for (const Finding& finding : program.findings()) {
     if (finding.rule != "specialization" && !finding.rule.ends_with("-dimension")) continue;

@@ -8,7 +8,6 @@
 #include "dimguard/program/open.hpp"
 #include "dimguard/program/opset.hpp"
 #include "dimguard/program/save.hpp"
-#include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard {
@@ -83,25 +82,13 @@ inline std::unique_ptr<ProgramState> prepare_for_file(ProgramState& state) {
   return file;
 }
 
-inline std::unique_ptr<ProgramState> at_opset(const ProgramState& file, int opset) {
-  if (opset < oldest_target_opset || opset > newest_target_opset) {
-    throw UsageError(concat("a model can be saved at its own opset or at ", oldest_target_opset, " to ",
-                            newest_target_opset, ", not at ", opset));
-  }
-  const auto inferred_copy = [](const ProgramState& state) {
-    return open_quietly(copy_model(state.model), state.policy, options_of(state), *state.inference.settings().builtin);
-  };
-  const std::unique_ptr<ProgramState> converted = inferred_copy(file);
-  convert_opset(*converted, opset);
-  return inferred_copy(*converted);
-}
-
 template <class Write>
 auto write_program(const AnyProgram& program, const SaveOptions& options, const Write& write) {
-  ProgramState& state = state_of(program);
-  std::unique_ptr<ProgramState> prepared = state.edits == 0 ? nullptr : prepare_for_file(state);
-  if (options.opset && *options.opset != state.model.opset())
-    prepared = at_opset(prepared ? *prepared : state, *options.opset);
+  ProgramState& given = state_of(program);
+  const bool converts = options.opset && *options.opset != given.model.opset();
+  const std::unique_ptr<ProgramState> converted = converts ? copy_at_opset(given, *options.opset) : nullptr;
+  ProgramState& state = converted ? *converted : given;
+  const std::unique_ptr<ProgramState> prepared = state.edits == 0 ? nullptr : prepare_for_file(state);
   const ProgramState& file = prepared ? *prepared : state;
   return write(file.model, make_annotator(file.model, file.inference));
 }

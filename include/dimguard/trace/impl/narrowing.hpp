@@ -2,6 +2,8 @@
 // state it. It looks at the whole program, so that one round of pasting is enough.
 #pragma once
 
+#include <algorithm>
+
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 #include "dimguard/trace/builder.hpp"
@@ -23,7 +25,7 @@ inline std::string spell_range(DeclarationStyle style, const DimensionHint& stat
 class NarrowingCheck {
  public:
   NarrowingCheck(ProgramState& state, DeclarationStyle style)
-      : state_(state), style_(style), known_(state.symbols), causes_(state.dimensions.size()) {}
+      : state_(state), style_(style), known_(state.symbols), causes_(state.dimensions.size()), ties_(causes_.size()) {}
 
   /// One finding for each dimension that is fixed, bounded or tied to others beyond its declaration. What `check`
   /// states may bound or tie a dimension, but not fix it.
@@ -45,7 +47,7 @@ class NarrowingCheck {
       if (!causes_[i]) continue;
       findings.push_back(*causes_[i]);
       findings.back().rule = is_fixed(state_.dimensions[i]) ? "frozen-dimension" : "narrowed-dimension";
-      findings.back().message = describe(state_.dimensions[i]);
+      findings.back().message = describe(state_.dimensions[i], ties_[i]);
     }
     return findings;
   }
@@ -68,6 +70,7 @@ class NarrowingCheck {
   }
 
   void learn(Cond cond, const Finding& cause, bool is_stated) {
+    const Syntax stating = syntax_of(indicator(known_.simplify(cond)));
     known_.assume(cond);
     for (std::size_t i = 0; i < causes_.size(); ++i) {
       const DimensionState& dimension = state_.dimensions[i];
@@ -81,6 +84,28 @@ class NarrowingCheck {
       const bool tied = respelled && has_dynamic_symbol(now.size) && dimension.input != nullptr;
       if (fixed || (!is_stated && (bounded || tied))) causes_[i] = cause;
       stated_[i] = now;
+    }
+    if (!is_stated && stating.kind == Syntax::Equal) note_tie(stating.operands[0] - stating.operands[1], cause);
+  }
+
+  /// The facts learn `m == 2*n` by eliminating the product, which respells no dimension.
+  void note_tie(Dim zero, const Finding& cause) {
+    const std::vector<const Symbol*> symbols = symbols_of(zero);
+    for (const Symbol* symbol : symbols) {
+      if (!identical(known_.simplify(symbol->dim), symbol->dim)) return;
+    }
+    for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
+      const std::size_t index = state_.dimension_of_symbol[(*symbol)->index];
+      const DimensionState& dimension = state_.dimensions[index];
+      for (const Dim formula : {dimension.symbol - zero, dimension.symbol + zero}) {
+        const std::vector<const Symbol*> roots = symbols_of(formula);
+        if (std::find(roots.begin(), roots.end(), *symbol) != roots.end() || bounds_of(formula).min < 0) continue;
+        if (dimension.stated.hint != Hint::Dynamic || dimension.input == nullptr || !has_dynamic_symbol(formula))
+          return;
+        if (!causes_[index]) causes_[index] = cause;
+        ties_[index] = formula;
+        return;
+      }
     }
   }
 
@@ -101,8 +126,9 @@ class NarrowingCheck {
     return text + '>';
   }
 
-  std::string describe(const DimensionState& dimension) const {
-    const Dim size = known_.simplify(dimension.size);
+  std::string describe(const DimensionState& dimension, std::optional<Dim> tie) const {
+    const Dim plain = known_.simplify(dimension.size);
+    const Dim size = identical(plain, dimension.symbol) ? tie.value_or(plain) : plain;
     const Interval range = known_.bounds(size);
     const std::string subject = concat(" the DYNAMIC dimension ", quote(dimension.stated.name), " to ");
     const std::string effect = identical(size, dimension.symbol)
@@ -117,6 +143,7 @@ class NarrowingCheck {
   Facts known_;
   std::vector<Extent> stated_;
   std::vector<std::optional<Finding>> causes_;
+  std::vector<std::optional<Dim>> ties_;
 };
 
 }  // namespace dimguard::detail

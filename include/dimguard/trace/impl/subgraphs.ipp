@@ -85,7 +85,8 @@ class BasicBuilder::Subgraphs {
 
 DIMGUARD_INLINE Values BasicBuilder::cond(Cond holds, const Branch& then, const Branch& otherwise) {
   if (const Truth truth = decide(holds); truth != Truth::Unknown) return truth == Truth::True ? then() : otherwise();
-  const Value flag = cond_value(holds);
+  Value flag = detail::flag_behind(program(), holds);
+  if (!flag || reachable(*data_of(flag)) == nullptr) flag = cond_value(holds);
   Subgraphs node(*this, op::If, {"then_branch", "else_branch"});
   node.enter(0, holds);
   const Values yes = then();
@@ -178,9 +179,15 @@ DIMGUARD_INLINE Values BasicBuilder::scan(const Values& initial, const Values& s
   }
   // A Loop rather than a Scan, which ONNX Runtime can't run on an empty sequence.
   const Value always = literal(Tensor::scalar(true));
-  return loop(simplify(sequences[0].shape()[0]), always, initial, [&](Value counter, const Values& before) {
+  const Dim length = simplify(sequences[0].shape()[0]);
+  return loop(length, always, initial, [&](Value counter, const Values& before) {
     Values items;
-    for (const Value sequence : sequences) items.push_back(add(op::Gather, {sequence, counter}));
+    for (const Value sequence : sequences) {
+      // No index is valid for an empty sequence, but the body that never runs needs an item's type.
+      const Value item_shape = length.is(0) ? shape_value(sequence.shape().dims().subspan(1)) : Value();
+      items.push_back(item_shape ? add(op::Expand, {scalar(sequence.element_type(), 0), item_shape})
+                                 : add(op::Gather, {sequence, counter}));
+    }
     Values results = body(before, items);
     results.insert(results.begin(), always);
     return results;

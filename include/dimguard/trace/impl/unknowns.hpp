@@ -4,6 +4,7 @@
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/program/state.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {
 
@@ -35,6 +36,15 @@ inline NodeData& unknowns_node(ProgramState& state, ValueData& input) {
 /// Gives symbols to the elements of a small integer tensor, unless it has formulas.
 inline void name_elements(ProgramState& state, ValueData& value) {
   state.inference.infer_proposed(unknowns_node(state, value), *value.graph->facts);
+}
+
+/// The boolean tensor whose one element `holds` is, if there is one.
+inline Value flag_behind(const ProgramState& state, Cond holds) {
+  const std::vector<const Symbol*> symbols = symbols_of(indicator(holds));
+  if (symbols.size() != 1 || !identical(holds, symbols[0]->dim != 0)) return {};
+  const SymbolOrigin origin = state.inference.origin(*symbols[0]);
+  const bool is_flag = origin.is_element && origin.value->type.element == ElementType::Bool;
+  return is_flag && origin.value->type.shape.element_count().is(1) ? Value(origin.value) : Value();
 }
 
 /// Gives `input` the type of `like`, with new symbols at `axes`.
