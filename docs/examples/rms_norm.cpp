@@ -33,6 +33,7 @@ int main() {
   std::cout << dg::size_report(oblivious);
 
 #ifdef FAIL_SHORTCUT_WHEN_OBLIVIOUS
+  // error: an Oblivious program has no example sizes
   shortcut.run(oblivious);  // does not compile
 #endif
   static_assert(!dg::Admits<decltype(oblivious)::policy, decltype(shortcut)>);

@@ -13,13 +13,13 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
 import onnxruntime
 
-Array = np.ndarray[Any, Any]
+Array: TypeAlias = Any
 SIZES = (0, 1, 2, 5, 7)
 
 
@@ -44,12 +44,12 @@ def checked(holds: bool) -> bool:
 
 
 def erf(x: Array) -> Array:
-    return np.vectorize(math.erf, otypes=[np.float32])(x)  # type: ignore[no-any-return]
+    return np.vectorize(math.erf, otypes=[np.float32])(x)
 
 
 def softmax(x: Array, axis: int = -1) -> Array:
     powers = np.exp(x - x.max(axis, keepdims=True, initial=-np.inf))
-    return powers / powers.sum(axis, keepdims=True)  # type: ignore[no-any-return]
+    return powers / powers.sum(axis, keepdims=True)
 
 
 def activations(given: Array) -> list[Array]:
@@ -70,7 +70,7 @@ def functions(x: Array) -> list[Array]:
 
 def to_bfloat16(x: Array) -> Array:
     bits = x.view(np.uint32)
-    return ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)  # type: ignore[no-any-return]
+    return ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
 
 
 def sizes_as_scalars(x: Array) -> list[Any]:
@@ -94,11 +94,11 @@ def standardized(x: Array, epsilon: float) -> Array:
     if x.size == 0:
         return x
     centred = x - x.mean(-1, keepdims=True)
-    return centred / np.sqrt((centred**2).mean(-1, keepdims=True) + epsilon)  # type: ignore[no-any-return]
+    return centred / np.sqrt((centred**2).mean(-1, keepdims=True) + epsilon)
 
 
 def rms(x: Array) -> Array:
-    return x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-6)  # type: ignore[no-any-return]
+    return x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-6)
 
 
 def attention(q: Array, k: Array, v: Array, bias: Any = 0, scale: float = 8**-0.5, causal: bool = False) -> Array:
@@ -106,7 +106,7 @@ def attention(q: Array, k: Array, v: Array, bias: Any = 0, scale: float = 8**-0.
     scores = q @ k.swapaxes(2, 3) * scale + bias
     if causal:
         scores = np.where(np.tri(q.shape[2], k.shape[2], k.shape[2] - q.shape[2], bool), scores, -np.inf)
-    return (softmax(scores) @ v).astype(np.float32)  # type: ignore[no-any-return]
+    return (softmax(scores) @ v).astype(np.float32)
 
 
 Pair = tuple[int, int]
@@ -115,8 +115,8 @@ Pair = tuple[int, int]
 def windows(x: Array, size: Pair, stride: Pair, padding: Pair, dilation: int = 1, fill: float = 0) -> Array:
     padded = np.pad(x, [(0, 0), (0, 0), *((each, each) for each in padding)], constant_values=fill)
     spans = tuple((each - 1) * dilation + 1 for each in size)
-    view = np.lib.stride_tricks.sliding_window_view(padded, spans, (2, 3))  # type: ignore[call-overload]
-    return view[:, :, :: stride[0], :: stride[1], ::dilation, ::dilation]  # type: ignore[no-any-return]
+    view = np.lib.stride_tricks.sliding_window_view(padded, spans, (2, 3))
+    return view[:, :, :: stride[0], :: stride[1], ::dilation, ::dilation]
 
 
 def conv(x: Array, w: Array, b: Array) -> list[Array]:
@@ -220,7 +220,7 @@ EXPECTED: dict[str, Callable[..., Any]] = {
         standardized(x.reshape(len(x), 2, 2 * x.shape[2]), 1e-2).reshape(x.shape) * w[:, None] + b[:, None],
     "attention": lambda x, y: attention(x, y, -y, scale=0.5),
     "causal_attention": lambda x: attention(x, x, x, causal=True),
-    "cached_attention": lambda x, y: attention(x, *[np.concatenate([y, x[:, :2]], 2)] * 2, causal=True),
+    "cached_attention": lambda x, y: attention(x, keys := np.concatenate([y, x[:, :2]], 2), keys, causal=True),
     "masked_attention": lambda x, y, z: [
         attention(x, y, y, z), attention(x, y, y, np.where((z > 0) | (np.arange(len(z)) == 0), 0, -np.inf))],
     "conv": conv,
@@ -251,7 +251,10 @@ EXPECTED: dict[str, Callable[..., Any]] = {
 
 def feeds_for(model: onnx.ModelProto) -> Iterator[dict[str, Array]]:
     """Inputs at each combination of the dimensions n and m that the model's ranges allow."""
-    axes = {each.name: [d.dim_param or str(d.dim_value) for d in each.type.tensor_type.shape.dim] for each in model.graph.input}
+    axes = {
+        each.name: [d.dim_param or str(d.dim_value) for d in each.type.tensor_type.shape.dim]
+        for each in model.graph.input
+    }
     ranges = next((entry.value for entry in model.metadata_props if entry.key == "dimguard.ranges"), "True")
     has_m = any("m" in axis for listed in axes.values() for axis in listed)
     random = np.random.default_rng(0)

@@ -156,5 +156,8 @@ TEST_CASE("what another opset can't say exactly is refused") {
   CHECK(contains(error({22, "g (bfloat16[n] x) => (y) { y = Sin(x) }"}), "bfloat16"));
   CHECK(contains(error({19, "g (float[1, 1, n] x) => (y) { y = AveragePool<kernel_shape=[2], dilations=[2]>(x) }"}),
                  "dilations"));
+  CHECK(contains(
+      error({22, "g (float[1, 1, 2] x) => (y) { y = MaxPool<kernel_shape=[1], strides=[2], ceil_mode=1>(x) }"}),
+      "last window"));
   CHECK_THROWS_AS(dg::to_bytes(programs::make("g (float[n] x) => (y) { y = Abs(x) }"), {.opset = 13}), dg::UsageError);
 }

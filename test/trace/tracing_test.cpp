@@ -117,8 +117,12 @@ TEST_CASE("a narrowed DYNAMIC dimension comes with a declaration that works") {
 
   const auto doubled = [](auto a, auto b) { return dg::matmul(dg::cat<0>(a, a), b); };
   CHECK(contains(policy_error(doubled, x, dg::input<float, Dynamic<"m">>("y")),
-                 R"(dg::Derived<"2*n", dg::Dynamic<"n">>)"));
-  CHECK(policy_error(doubled, x, dg::input<float, dg::Derived<"2*n", N>>("y")).empty());
+                 R"(dg::Derived<"2 * n", dg::Dynamic<"n">>)"));
+  CHECK(policy_error(doubled, x, dg::input<float, dg::Derived<"2 * n", N>>("y")).empty());
+
+  const auto halved = [](auto a, auto b) { return dg::matmul(dg::slice<0>(a, 1, dg::to_end, 2), b); };
+  CHECK(contains(policy_error(halved, x, dg::input<float, Dynamic<"m">>("y")), R"(dg::Derived<"n // 2", )"));
+  CHECK(policy_error(halved, x, dg::input<float, dg::Derived<"n // 2", N>>("y")).empty());
 
   const auto shifted = [](auto a) { return a + dg::literal<float, 4>({1, 2, 3, 4}); };
   CHECK(contains(policy_error(shifted, x), "'n'"));

@@ -18,7 +18,8 @@ class NodeConverter {
   void run() {
     if (data_.op == op::Other) refuse("its meaning at that opset is not known");
     if (op_infos[data_.op].first_opset > to_) {
-      refuse(concat("that has no such operator; run passes::Decompose{.opset = ", to_, "} first"));
+      refuse(concat("that has no such operator; replace it first with passes::Decompose{.opset = ", to_,
+                    "}, or with an entry of your own"));
     }
     if (to_ < from_) check_element_types();
     convert_lists();
@@ -146,7 +147,24 @@ class NodeConverter {
     if (node_.string_attribute(attribute, "") == mode) refuse(concat("that has no ", attribute, ' ', quote(mode)));
   }
 
+  /// From opset 22 a pooling leaves out a last window that starts in the padding.
+  void check_last_window() const {
+    const Ints* kernel = node_.ints_attribute("kernel_shape");
+    if (kernel == nullptr || node_.int_attribute("ceil_mode", 0) == 0) return;
+    const auto entry = [&](std::string_view name, std::size_t index, std::int64_t fallback) {
+      const Ints* list = node_.ints_attribute(name);
+      return Dim(list != nullptr && index < list->size() ? (*list)[index] : fallback);
+    };
+    for (std::size_t axis = 0; axis < kernel->size(); ++axis) {
+      const Dim span = (entry("dilations", axis, 1) * (Dim((*kernel)[axis]) - 1)) + 1;
+      if (data_.graph->facts->proven(entry("strides", axis, 1) + entry("pads", kernel->size() + axis, 0) <= span))
+        continue;
+      refuse("its last window may start in the padding, which counts otherwise there");
+    }
+  }
+
   void convert_modes() {
+    if (is({op::AveragePool, op::LpPool, op::MaxPool}) && (rises_to(22) || falls_below(22))) check_last_window();
     const std::string_view transformation = "coordinate_transformation_mode";
     if (is({op::RoiAlign}) && rises_to(16)) set({std::string(transformation), "output_half_pixel"});
     if (is({op::Resize}) && rises_to(13)) refuse_mode(transformation, "tf_half_pixel_for_nn");
