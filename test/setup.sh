@@ -1,6 +1,6 @@
 # Sourced by test/run, docs/examples/run and .ci/run, from the project's root.
 
-build_packages=(g++ meson ninja-build pkg-config python3 libboost1.81-dev libprotozero-dev libfmt-dev libeigen3-dev
+build_packages=(g++ meson ninja-build pkg-config python3 libboost1.81-dev libprotozero-dev libeigen3-dev
   nlohmann-json3-dev libcli11-dev doctest-dev)
 test_packages=(clang-19 graphviz)
 install_test_packages=(cmake git xz-utils)
@@ -23,7 +23,7 @@ has_equivalent() {
     xz-utils) command -v xz ;;
     libboost1.81-dev) has_header boost/hana.hpp && has_header boost/unordered/unordered_flat_map.hpp ;;
     libprotozero-dev) has_header protozero/pbf_reader.hpp ;;
-    libfmt-dev) has_header fmt/format.h ;;
+) has_header fmt/format.h ;;
     libeigen3-dev) has_header Eigen/Core ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libcli11-dev) has_header CLI/App.hpp ;;

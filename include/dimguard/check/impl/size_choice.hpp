@@ -65,7 +65,7 @@ class SizeChoice {
     if (mends_.empty()) list_mends();
     for (auto each = mends_.begin(); each != mends_.end(); ++each) {
       const std::int64_t size = sizes[each->first] + (each->second ? sizes[*each->second] : 0);
-      const Ints mended = search_.with(sizes, each->dimension, size);
+      Ints mended = search_.with(sizes, each->dimension, size);
       if (mended == sizes || !search_.admits(mended) || largest_tensor(mended) > most_elements_) continue;
       if (!each->has_worked && failed_mends_ >= 96) break;
       if (!runs(mended)) {

@@ -13,7 +13,7 @@ namespace dimguard::detail::cli {
 template <class Number>
 bool parse_whole(std::string_view text, Number& number) {
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = std::from_chars(end - text.size(), end, number);
   return error == std::errc() && stop == end && number >= 0;
 }
 

@@ -93,7 +93,7 @@ DIMGUARD_INLINE std::vector<StoredDatum> read_inputs(const std::string& folder, 
   std::vector<StoredDatum> inputs;
   for (std::size_t n = 0;; ++n) {
     const std::string stem = concat(folder, "/input_", n);
-    const std::string path = stem + (file_identity(stem + ".pb") ? ".pb" : ".npy");
+    const std::string path = concat(stem, file_identity(concat(stem, ".pb")) ? ".pb" : ".npy");
     if (!file_identity(path)) return inputs;
     inputs.push_back(read_datum(path, n < free.size() ? free[n].type() : Type{}));
   }

@@ -47,14 +47,14 @@ inline Tensor attention_scores(Context& c, const Tensor& queries, const Tensor& 
 
 inline Tensor hide_scores(Context& c, const Tensor& scores, const Tensor& visible) {
   broadcast_strides(visible.sizes(), scores.sizes());
-  return where(c, visible, scores, scalar_of(scores.type(), -INFINITY));
+  return where(c, visible, scores, scalar_of(scores.type(), -HUGE_VAL));
 }
 
 inline Tensor mask_scores(Context& c, Tensor scores, Index past) {
   const Ints sizes = scores.sizes();
   const ElementType type = scores.type();
   if (c.has_input(3)) {
-    const Tensor hidden = scalar_of(type, -INFINITY);
+    const Tensor hidden = scalar_of(type, -HUGE_VAL);
     Tensor bias = c.input(3).type() == ElementType::Bool ? where(c, c.input(3), scalar_of(type, 0), hidden)
                                                          : convert(c, c.input(3), type);
     // A short mask is padded from opset 24 on, and was broadcast before.

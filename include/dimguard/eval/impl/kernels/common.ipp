@@ -167,7 +167,7 @@ inline const Tensor& integer_input(Context& c, std::size_t input) {
   return tensor;
 }
 
-inline const Tensor& lone_element(const Tensor& tensor, std::size_t input) {
+inline Tensor lone_element(const Tensor& tensor, std::size_t input) {
   if (tensor.count() != 1) fail({"input ", input, " must have one element, but has the sizes ", tensor.sizes()});
   return tensor;
 }

@@ -17,7 +17,7 @@ inline void run_quick_gelu(Context& c) {
 
 inline void run_fused_matmul(Context& c) {
   const auto operand = [&](std::size_t input, const char* moves_batch) {
-    const Tensor x = working_input(c, input);
+    Tensor x = working_input(c, input);
     if (!flag_of(c, moves_batch)) return x;
     require(x.rank() > 2, "transposing the batch takes a batch axis");
     return move_axis(c, x, 0, x.rank() - 2);
@@ -154,7 +154,7 @@ inline void attend(Context& c, const Tensor& queries, const Tensor& keys, const 
     scores = combine(c, op::Add, scores, convert(c, penalty.tensor, scores.type()));
   }
   if (flag_of(c, "unidirectional") && sizes[2] > 1) {
-    scores = where(c, causal_mask(c, sizes[2], sizes[3], past), scores, scalar_of(scores.type(), -INFINITY));
+    scores = where(c, causal_mask(c, sizes[2], sizes[3], past), scores, scalar_of(scores.type(), -HUGE_VAL));
   }
   finish(c, 0, merge_heads(c, matmul(c, softmax(c, scores, 3), values)));
 }

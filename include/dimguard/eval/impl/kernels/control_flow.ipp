@@ -33,15 +33,19 @@ inline void run_if(Context& c) {
 }
 
 /// The stack of no iterations' outputs. ONNX leaves its other sizes open; like ONNX Runtime, we take those that are
-/// known to be numbers, and 0 for the rest.
+/// inferred or declared to be numbers, and 0 for the rest.
 inline Tensor empty_stack(Context& c, Value output, Index axis) {
   const ElementType element = expected_element(output);
   const DeclaredTypePtr& declared = data_of(output)->declared;
   Ints sizes;
-  if (output.shape().ranked()) {
-    for (const Dim size : output.shape()) sizes.push_back(constant(size) ? constant(size).value() : 0);
-  } else if (declared && declared->shape) {
+  if (declared && declared->shape) {
     for (const DeclaredDim& size : *declared->shape) sizes.push_back(std::max<Index>(size.value.value_or(0), 0));
+  }
+  if (const Shape& inferred = output.shape(); inferred.ranked()) {
+    if (sizes.size() != inferred.rank()) sizes.assign(inferred.rank(), 0);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      if (constant(inferred[i])) sizes[i] = constant(inferred[i]).value();
+    }
   }
   const std::size_t place = axis_of(axis, sizes.size() + 1);
   return c.allocate(element, joined(joined(sublist(sizes, 0, place), {0}), sublist(sizes, place)));

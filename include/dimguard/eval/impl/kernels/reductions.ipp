@@ -9,7 +9,7 @@
 namespace dimguard::detail::kernels {
 
 inline double extreme_of(const double* x, Index n, bool largest) {
-  double best = largest ? -INFINITY : INFINITY;
+  double best = largest ? -HUGE_VAL : HUGE_VAL;
   for (Index i = 0; i < n; ++i) {
     if (std::isnan(x[i]) || (largest ? x[i] > best : x[i] < best)) best = x[i];
   }

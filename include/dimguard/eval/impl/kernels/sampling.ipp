@@ -47,7 +47,7 @@ class Sampler {
 
   /// The largest of the weighted pixels, counting one that has no weight as 0.
   double largest_term(const double* image, std::size_t corners) const {
-    double largest = taps_.size() < corners ? 0 : -INFINITY;
+    double largest = taps_.size() < corners ? 0 : -HUGE_VAL;
     for (const Tap& tap : taps_) largest = std::max(largest, tap.weight * image[tap.offset]);
     return largest;
   }
@@ -258,7 +258,7 @@ inline void run_max_roi_pool(Context& c) {
       last[i] = std::min(low + static_cast<Index>(std::ceil(static_cast<float>(place[2 + i] + 1) * bin)), sizes[2 + i]);
     }
     if (first[0] >= last[0] || first[1] >= last[1]) continue;
-    y[out] = -INFINITY;
+    y[out] = -HUGE_VAL;
     for (Index row = first[0]; row < last[0]; ++row) {
       const double* line = x.data + (plane * sizes[2] + row) * sizes[3];
       y[out] = std::max(y[out], *std::max_element(line + first[1], line + last[1]));

@@ -111,7 +111,7 @@ inline Tensor apply_to_integers(Context& c, Op op, const Tensor& x) {
   if (op == op::Relu) return combine(c, op::Max, x, 0);
   if (op == op::Sign) return combine(c, op::Min, is_signed(x.type()) ? combine(c, op::Max, x, -1) : x, 1);
   if (op != op::Neg && op != op::Abs) fail({"the operator takes no ", x.type()});
-  const Tensor negated = combine(c, op::Sub, scalar_of(x.type(), 0), x);
+  Tensor negated = combine(c, op::Sub, scalar_of(x.type(), 0), x);
   if (op == op::Neg) return negated;
   return is_signed(x.type()) ? combine(c, op::Max, x, negated) : x;
 }

@@ -162,7 +162,8 @@ class Driver {
     std::size_t visits = 0;
     for (std::size_t depth = 0; depth < reach_; ++depth) {
       for (const Value value : std::exchange(frontier, {})) {
-        if (!value || (visits += value.use_count()) > most_visits) continue;
+        visits += value ? value.use_count() : 0;
+        if (!value || visits > most_visits) continue;
         for (const Node reader : value.users()) {
           enqueue(reader);
           for (const Value output : reader.outputs()) frontier.push_back(output);
