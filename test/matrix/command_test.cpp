@@ -62,6 +62,7 @@ TEST_CASE("dimguard matrix: a broken case fails its own cells and no others") {
                           "difference 1 on [3]", "20 cells"}) {
     check_has(outcome.out, row);
   }
+  CHECK(run_matrix_on(folder / "all/a_wrong", {"--atol", "9"}).status == 0);
   check_has(run_matrix_on(folder / "all", {"--hint", "auto", "--fail-fast"}).out, "1 cell: 1 WRONG");
 }
 

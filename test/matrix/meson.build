@@ -1,2 +1,3 @@
 catalogue = executable('matrix_catalogue', 'catalogue/main.cpp', 'catalogue/leaks.cpp', 'catalogue/families.cpp',
   dependencies: dimguard_precompiled_dep, override_options: unoptimized)
+test('matrix_catalogue', python, args: [files('check_catalogue.py'), catalogue], suite: 'unit', timeout: 900)

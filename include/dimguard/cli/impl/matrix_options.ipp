@@ -20,6 +20,8 @@ DIMGUARD_INLINE std::vector<Option> matrix_options() {
            .value = "A,B",
            .help = "Run these in every exporter, after decomposition",
            .repeated = true},
+          {"--rtol", "X", "The relative tolerance for floats; by default it follows their type"},
+          {"--atol", "X", "The absolute tolerance for floats"},
           {"--fail-fast", "", "Stop at the first cell that fails"},
           {"--list", "", "Name the cases and exporters, and run nothing"},
           {"--format", "FORMAT", "Of standard output: table (default), markdown, json or csv"},
@@ -73,6 +75,14 @@ inline std::vector<AnyPass> matrix_passes(const Invocation& invocation) {
   return chosen;
 }
 
+inline std::vector<MatrixCase> with_stated_tolerance(std::vector<MatrixCase> cases, const Arguments& arguments) {
+  for (MatrixCase& each : cases) {
+    if (arguments.has("--rtol")) each.tolerance.relative = arguments.real("--rtol", 0);
+    if (arguments.has("--atol")) each.tolerance.absolute = arguments.real("--atol", 0);
+  }
+  return cases;
+}
+
 DIMGUARD_INLINE int report_matrix(Invocation& invocation, const std::vector<MatrixCase>& cases) {
   const Arguments& arguments = invocation.arguments;
   const MatrixFormat format = matrix_format_of(arguments);
@@ -100,7 +110,8 @@ DIMGUARD_INLINE int report_matrix(Invocation& invocation, const std::vector<Matr
       .progress = [&](std::size_t done, std::size_t total, const MatrixCell& next) {
         line.show(done, total, concat(next.case_name, ' ', next.hint, ' ', next.exporter));
       }};
-  const std::vector<MatrixCell> cells = matrix::run_cells(cases, options, matrix_passes(invocation));
+  const std::vector<MatrixCell> cells =
+      matrix::run_cells(with_stated_tolerance(cases, arguments), options, matrix_passes(invocation));
   line.erase();
 
   for (const auto& [form, file] : files) {

@@ -105,8 +105,10 @@ inline Rows failure_rows(CellGroup cells) {
     std::set<Hint> hints;
     for (const MatrixCell* cell : group) hints.insert(cell->hint);
     const std::string inputs = first.run && *first.run < first.runs.size() ? first.runs[*first.run].inputs : "";
-    rows.push_back({first.case_name, exporter_pattern(group), join(hints), concat(group.size()), step_text(first),
-                    inputs.empty() ? first.error : concat("on ", inputs, ": ", first.error)});
+    std::string error = inputs.empty() ? first.error : concat("on ", inputs, ": ", first.error);
+    std::replace(error.begin(), error.end(), '\n', ' ');  // a list of conflicts has a line for each
+    rows.push_back(
+        {first.case_name, exporter_pattern(group), join(hints), concat(group.size()), step_text(first), error});
   }
   return rows;
 }
