@@ -23,7 +23,6 @@ has_equivalent() {
     xz-utils) command -v xz ;;
     libboost1.81-dev) has_header boost/hana.hpp && has_header boost/unordered/unordered_flat_map.hpp ;;
     libprotozero-dev) has_header protozero/pbf_reader.hpp ;;
-) has_header fmt/format.h ;;
     libeigen3-dev) has_header Eigen/Core ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libcli11-dev) has_header CLI/App.hpp ;;
