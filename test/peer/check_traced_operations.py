@@ -201,6 +201,9 @@ EXPECTED: dict[str, Callable[..., Any]] = {
         assigned(x, np.s_[1:-1], y), assigned(x, np.s_[:, -2:], 7), assigned(x, np.s_[:, :9:2], x[:, :9:2] * 2)],
     "assign_at": lambda x, y: [assigned(x, np.s_[:, -1], y), assigned(x, np.s_[:, [2, 0]], y[:, None])],
     "assign_mask": lambda x, y: [np.where(x > 0, y, x), assigned(x, np.s_[:, y > 0], -1)],
+    "static_sizes": lambda x: [
+        x[:, -5:9:2], *chunks(x, 4, 0), np.pad(x[1:], [(0, 3), (0, 0)]), np.tile(x, (2, 1)), np.arange(7, 0, -3),
+        x.reshape(3, -1), x],
     "cat": lambda x, y: [np.vstack([x, y]), np.vstack([y, x, y]), np.hstack([x, x * 2])],
     "stack": lambda x: [np.stack([x, -x], -1), np.stack([x, x * 2, x * 3])],
     "split": lambda x: [x[:, :1], x[:, 1:], x[: len(x) // 2], x[len(x) // 2 :]],

@@ -115,6 +115,9 @@ TEST_CASE("a narrowed DYNAMIC dimension comes with a declaration that works") {
   CHECK(contains(policy_error(dot, x, dg::input<float, Dynamic<"m">>("y")),
                  R"('m' to n; declare it as dg::Dynamic<"n">)"));
 
+  const auto like = [](auto a, auto b) { return dg::reshape(a, b.shape()); };
+  CHECK(contains(policy_error(like, x, dg::input<float, Dynamic<"m">>("y")), "'m' to n"));
+
   const auto doubled = [](auto a, auto b) { return dg::matmul(dg::cat<0>(a, a), b); };
   CHECK(contains(policy_error(doubled, x, dg::input<float, Dynamic<"m">>("y")),
                  R"(dg::Derived<"2 * n", dg::Dynamic<"n">>)"));

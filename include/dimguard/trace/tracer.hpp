@@ -145,7 +145,8 @@ auto trace(Function function, Arguments... arguments) {
   const auto call = detail::with_options(function, defaults);
   using Called = std::remove_reference_t<decltype(call.function)>;
   detail::TraceScope scope(detail::policy_value<P>, call.options, arguments...);
-  if constexpr (!detail::Admission<P, Called>::value) {
+  if constexpr (!Admits<P, Called>) {
+    static_cast<void>(detail::Admission<P, Called>::value);
     return detail::ProgramAccess::make<P>(nullptr);
   } else if constexpr (detail::TakesTracer<Called, Arguments...>) {
     auto tracer = detail::TraceAccess::make<Tracer<NeedsOf<Called>>>(scope.trace());

@@ -94,6 +94,19 @@ void add_indexing_cases() {
       floats<M>("y"));
 }
 
+/// Here the types work out every size themselves.
+void add_static_case() {
+  add_case(
+      "static_sizes",
+      [](const dg::Traced<float, S<5>, S<6>>& a) {
+        return tuple(dg::slice<1>(a, fixed<-5>, fixed<9>, fixed<2>), dg::chunk<0, 4>(a),
+                     dg::pad<0>(a, fixed<-1>, fixed<3>), dg::tile(a, dg::shape(fixed<2>, fixed<1>)),
+                     dg::arange(fixed<7>, fixed<0>, fixed<-3>), dg::reshape(a, dg::shape(a.size<1>() / fixed<2>, -1)),
+                     a.size<0>() > 4 ? a : -a);
+      },
+      floats<S<5>, S<6>>("x"));
+}
+
 void add_joining_cases() {
   const auto x = floats<N, M>("x");
   add_case(
@@ -128,5 +141,6 @@ void add_joining_cases() {
 void add_arrangement_cases() {
   add_layout_cases();
   add_indexing_cases();
+  add_static_case();
   add_joining_cases();
 }

@@ -28,6 +28,10 @@ DIMGUARD_INLINE Handle reshape_to(const Here& here, const Handle& x, const AnySi
     if (std::erase_if(others, [](Dim size) { return size.is(-1); }) > 1) {
       throw UsageError(concat(line_of(here), "the target ", Shape(target), " leaves more than one size open"));
     }
+    const auto is_positive = [](Dim size) { return constant(size) && constant(size).value() > 0; };
+    if (std::all_of(others.begin(), others.end(), is_positive)) {
+      return in.builder.add(op::Reshape, {in[0], in.builder.shape_value(target)});
+    }
     for (Dim& size : target) {
       if (in.builder.proven(size < -1)) throw UsageError(concat(line_of(here), "the size ", size, " is negative"));
       if (size.is(-1)) size = in.builder.simplify(remaining_size_of(lowering::sizes_in(in.builder, in[0]), others));

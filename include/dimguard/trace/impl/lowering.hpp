@@ -19,7 +19,10 @@ inline Value converted(BasicBuilder& out, Value value, ElementType type) {
 }
 
 inline Value reshaped(BasicBuilder& out, Value value, const Dims& sizes) {
-  return out.proven(value.shape() == Shape(sizes)) ? value : out.reshape(value, sizes);
+  if (out.proven(value.shape() == Shape(sizes))) return value;
+  if (out.proven(value.shape().element_count() == product(sizes))) return out.reshape(value, sizes);
+  // With a -1 in place of one of the sizes, the node would accept counts that don't fit.
+  return out.add(op::Reshape, {value, out.shape_value(sizes)}, {{"allowzero", 1}});
 }
 
 /// Broadcasts `value` to exactly `sizes`. Expand alone would also stretch a 1 among those.
