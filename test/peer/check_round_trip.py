@@ -63,7 +63,9 @@ def every_tensor_type(raw: bool) -> onnx.ModelProto:
         if code not in (TensorProto.UNDEFINED, TensorProto.STRING):
             values = np.array([1, 0, -2, 1, 4]).astype(helper.tensor_dtype_to_np_dtype(code))
             values = np.array([1, 2, 4, 8, 16]).astype(values.dtype) if code == TensorProto.FLOAT8E8M0 else values
-            tensors.append(numpy_helper.from_array(values, name) if raw else helper.make_tensor(name, code, [5], values))
+            tensors.append(
+                numpy_helper.from_array(values, name) if raw else helper.make_tensor(name, code, [5], values)
+            )
     for kind in (np.float32, np.float64):
         limits = np.finfo(kind)
         edges = [limits.max, limits.tiny, limits.smallest_subnormal, limits.tiny / 3, -0.0, -np.inf, np.nan, 0.1]

@@ -22,6 +22,7 @@ TEST_CASE("a mistyped name gets the nearest one") {
 }
 
 TEST_CASE("a finding is one line with its place") {
-  const dg::Finding finding{.rule = "guard", .message = "n == 1", .node = "Add 'a'", .pass = "p", .source = {"f.cpp", 3}};
+  const dg::Finding finding{
+      .rule = "guard", .message = "n == 1", .node = "Add 'a'", .pass = "p", .source = {"f.cpp", 3}};
   CHECK(to_string(finding) == "f.cpp:3: warning: pass p: Add 'a': n == 1 [guard]");
 }

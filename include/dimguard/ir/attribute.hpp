@@ -19,7 +19,7 @@ struct GraphData;
 struct AttributePayload {
   std::vector<float> floats;
   std::vector<std::string> strings;
-  std::vector<Tensor> tensors;     ///< a sparse tensor is here without data, and its encoding is in `extra`
+  std::vector<Tensor> tensors;     ///< a sparse tensor is here in its dense form
   std::vector<GraphData*> graphs;  ///< owned by the model
   std::vector<DeclaredTypePtr> types;
   std::string reference;  ///< in a function's body: the function's attribute that gives the value

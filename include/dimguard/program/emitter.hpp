@@ -36,8 +36,8 @@ class Emitter {
   /// A node of a standard operator with several outputs.
   Node add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs);
   /// A node of any domain that the model imports.
-  Node add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
-                                Attributes attributes, std::size_t outputs);
+  Node add_node(std::string_view domain, std::string_view op_type, const Values& inputs, Attributes attributes,
+                std::size_t outputs);
   /// A node with the operator, attributes and outputs of `node` but other inputs. `changed` adds or replaces
   /// attributes.
   Node add_like(Node node, const Values& inputs, const Attributes& changed = {});
@@ -63,8 +63,7 @@ class Emitter {
   /// These take their lists as attributes or as inputs, whichever the opset wants.
   Value squeeze(Value input, const Ints& axes);
   Value unsqueeze(Value input, const Ints& axes);
-  Value slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
-                              const Ints& steps = {});
+  Value slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes, const Ints& steps = {});
   Values split(Value input, std::int64_t axis, const Ints& sizes);
   /// `op` is one of the Reduce operators; no axes means all.
   Value reduce(Op op, Value input, const Ints& axes, bool keep_dims);
@@ -92,7 +91,7 @@ class Emitter {
   class SizeComputer;
   Node finish(detail::NodeData& node, const Values& inputs, Attributes attributes, std::size_t outputs);
   Value add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
-                                      Attributes attributes = {}, std::size_t outputs = 1);
+                      Attributes attributes = {}, std::size_t outputs = 1);
   Value shared(const std::string& key);
   Value share(std::string key, Value value);
 

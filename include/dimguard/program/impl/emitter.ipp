@@ -13,7 +13,7 @@ DIMGUARD_EMITTED Truth Emitter::decide(Cond cond) const { return facts().decide(
 DIMGUARD_EMITTED Dim Emitter::simplify(Dim dim) const { return facts().simplify(dim); }
 
 DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inputs, Attributes attributes,
-                                     std::size_t outputs) {
+                                      std::size_t outputs) {
   std::size_t count = inputs.size();
   while (count > 0 && !inputs[count - 1]) --count;
   const detail::OpInfo& info = detail::op_infos[node.op];
@@ -45,7 +45,7 @@ DIMGUARD_EMITTED Node Emitter::add_node(Op op, const Values& inputs, Attributes 
 }
 
 DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
-                                       Attributes attributes, std::size_t outputs) {
+                                        Attributes attributes, std::size_t outputs) {
   if (domain.empty()) {
     const Op op = detail::find_op(op_type, opset());
     if (op == op::Other) refuse(detail::concat("opset ", opset(), " has no operator ", detail::quote(op_type)));
@@ -119,7 +119,7 @@ DIMGUARD_EMITTED Value Emitter::scalar(ElementType type, double element) {
 }
 
 DIMGUARD_EMITTED std::optional<Ints> Emitter::constant_reshape_target(const Shape& input,
-                                                                     std::span<const Dim> target) const {
+                                                                      std::span<const Dim> target) const {
   Ints numbers;
   Dim others = 1;
   std::size_t inferred = 0;
@@ -152,7 +152,7 @@ DIMGUARD_EMITTED Value Emitter::reshape(Value input, std::span<const Dim> target
 }
 
 DIMGUARD_EMITTED Value Emitter::add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,
-                                             Attributes attributes, std::size_t outputs) {
+                                              Attributes attributes, std::size_t outputs) {
   Values inputs{input};
   if (!list.empty() && opset() >= input_since) inputs.push_back(integers(list));
   if (!list.empty() && opset() < input_since) attributes.emplace_back(name, list);
@@ -176,7 +176,7 @@ DIMGUARD_EMITTED Value Emitter::reduce(Op op, Value input, const Ints& axes, boo
 }
 
 DIMGUARD_EMITTED Value Emitter::slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes,
-                                     const Ints& steps) {
+                                      const Ints& steps) {
   const bool strided = std::any_of(steps.begin(), steps.end(), [](std::int64_t step) { return step != 1; });
   if (opset() >= 10) {
     return add(op::Slice,

@@ -80,13 +80,15 @@ inline Shape transposed_operand(const ShapeContext& ctx, std::size_t index) {
   const Shape& shape = ctx.shape(index);
   if (!shape.ranked() || shape.rank() < 2) return shape;
   Dims sizes = shape.to_dims();
-  if (flag(ctx, index == 0 ? "transBatchA" : "transBatchB")) std::rotate(sizes.begin(), sizes.begin() + 1, sizes.end() - 1);
+  if (flag(ctx, index == 0 ? "transBatchA" : "transBatchB"))
+    std::rotate(sizes.begin(), sizes.begin() + 1, sizes.end() - 1);
   if (flag(ctx, index == 0 ? "transA" : "transB")) std::swap(sizes[sizes.size() - 2], sizes.back());
   return sizes;
 }
 
 inline void fused_matmul(ShapeContext& ctx) {
-  ctx.set_output(0, shared_type(ctx, {0, 1}), matmul_shape(ctx, transposed_operand(ctx, 0), transposed_operand(ctx, 1)));
+  ctx.set_output(0, shared_type(ctx, {0, 1}),
+                 matmul_shape(ctx, transposed_operand(ctx, 0), transposed_operand(ctx, 1)));
 }
 
 inline void fused_gemm(ShapeContext& ctx) { ctx.set_output(0, shared_type(ctx), gemm_shape(ctx, 0, 1, 2)); }

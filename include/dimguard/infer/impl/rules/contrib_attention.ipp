@@ -79,7 +79,8 @@ inline void multi_head_attention(ShapeContext& ctx) {
     const Dim past = shape_of_rank(ctx, 6, 4)[2];
     const bool appends = key_shape.has_rank(3) && !has_input(ctx, 8);
     total = appends ? past + key.length : ctx.unknown_size();
-    stored = has_input(ctx, 8) ? past : total;  // given the past's length, the cache is a buffer that is written in place
+    stored =
+        has_input(ctx, 8) ? past : total;  // given the past's length, the cache is a buffer that is written in place
   }
   ctx.set_output(1, element, {query[0], heads, stored, key.head_size});
   ctx.set_output(2, element, {query[0], heads, stored, value.head_size});
@@ -111,7 +112,8 @@ inline void grouped_attention(ShapeContext& ctx) {
 }
 
 inline void relative_position_bias(ShapeContext& ctx) {
-  ctx.set_output(0, ctx.element_type(0), {1, shape_of_rank(ctx, 0, 2)[1], size_argument(ctx, 1), size_argument(ctx, 2)});
+  ctx.set_output(0, ctx.element_type(0),
+                 {1, shape_of_rank(ctx, 0, 2)[1], size_argument(ctx, 1), size_argument(ctx, 2)});
 }
 
 }  // namespace contrib

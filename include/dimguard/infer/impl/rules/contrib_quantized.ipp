@@ -12,7 +12,9 @@ inline ElementType type_of_input_or(const ShapeContext& ctx, std::size_t index, 
   return has_input(ctx, index) ? ctx.element_type(index) : fallback;
 }
 
-inline void quantize(ShapeContext& ctx) { ctx.set_output(0, type_of_input_or(ctx, 2, ElementType::UInt8), ctx.shape(0)); }
+inline void quantize(ShapeContext& ctx) {
+  ctx.set_output(0, type_of_input_or(ctx, 2, ElementType::UInt8), ctx.shape(0));
+}
 inline void dequantize(ShapeContext& ctx) { ctx.set_output(0, ctx.element_type(1), ctx.shape(0)); }
 
 inline void quantized_binary(ShapeContext& ctx) {

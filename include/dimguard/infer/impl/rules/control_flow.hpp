@@ -30,7 +30,10 @@ DIMGUARD_INLINE void infer_scan(ShapeContext& context);
 DIMGUARD_INLINE void infer_sequence_map(ShapeContext& context);
 
 inline void add_control_flow_rules(ShapeRules& rules) {
-  rules.add(op::If, infer_if).add(op::Loop, infer_loop).add(op::Scan, infer_scan).add(op::SequenceMap, infer_sequence_map);
+  rules.add(op::If, infer_if)
+      .add(op::Loop, infer_loop)
+      .add(op::Scan, infer_scan)
+      .add(op::SequenceMap, infer_sequence_map);
 }
 
 }  // namespace dimguard::detail
