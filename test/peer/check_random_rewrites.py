@@ -166,6 +166,7 @@ def main() -> int:
     for seed, fault in faults.items():
         print(f"seed {seed}: {fault}")
         if arguments.keep:
+            arguments.keep.mkdir(parents=True, exist_ok=True)
             onnx.save(graph_of(seed), arguments.keep / f"{seed}.onnx")
     fired = collections.Counter(rule for verdict in verdicts.values() for rule in verdict.rules)
     for rule, count in sorted(fired.items()) if arguments.rules else ():

@@ -6,6 +6,8 @@
 
 #include "dimguard/check/impl/size_search.hpp"
 #include "dimguard/eval/datum.hpp"
+#include "dimguard/eval/kernel.hpp"
+#include "dimguard/support/error.hpp"
 
 namespace dimguard::detail::checking {
 
