@@ -70,6 +70,7 @@ TEST_CASE("fold-constants") {
       {"constant-inputs", list_x, "y, z = Split<num_outputs = 2>(v)", ""},
       {"constant-inputs", "float[1] x", "a = ConstantOfShape(l0) y = Add(x, a)", stays},
       {"constant-inputs", list_x, "y = ConstantOfShape(l512_512)", stays},
+      {"constant-inputs", list_x, "e = Constant<value = float[0] {}>() y = ReduceMean(e)", stays},
       {"constant-inputs", list_x, "q = Constant<value = int8[2] {3, -7}>() y = DequantizeLinear(q, two)", stays},
       {"constant-inputs", list_x, R"(q = Constant<value = int8[18] {1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9}>()
           y = Cast<to = 1>(q))", stays},
@@ -290,6 +291,7 @@ TEST_CASE("fold-into-weights") {
       {"channel-factor", signal_x, "a = Conv(x, kernel) y = Mul(a, column) z = Conv(x, kernel)", "Conv Conv"},
       {"channel-factor", "float[n, 2, 3] x", "a = Conv(x, kernel) y = Mul(a, v)", stays},
       {"channel-factor", two_columns, "a = MatMul(x, w) y = Div(v, a)", stays},
+      {"channel-factor", two_columns, "f = Constant<value = float[2] {0, 2}>() a = MatMul(x, w) y = Mul(a, f)", stays},
       {"channel-factor", two_columns, "a = MatMul(x, w) y = Mul(a, large)", stays},
       {"channel-offset", signal_x, "a = Conv(x, kernel, v) y = Sub(column, a)", "Conv"},
       {"channel-offset", signal_x, "a = InstanceNormalization(x, v, ones) y = Add(a, column)", "InstanceNormalization"},

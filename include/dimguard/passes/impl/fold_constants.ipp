@@ -75,6 +75,9 @@ inline Data evaluated(Node node) {
   }
 }
 
+/// The mean of nothing is undefined in ONNX: NumPy gives NaN and ONNX Runtime 0, so the runtime must decide.
+inline bool averages_nothing(Node node) { return node.op() == op::ReduceMean && node.input(0).tensor()->count() == 0; }
+
 inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   if (node.op() == op::Other || names_an_output(node) || !reads_only_constants(node) || !node.subgraphs().empty())
     return false;
@@ -83,7 +86,7 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   const Values outputs = node.outputs();
   if (std::any_of(inputs.begin(), inputs.end(), [](Value v) { return v && !may_copy(*v.tensor()); })) return false;
   if (std::any_of(outputs.begin(), outputs.end(), [](Value v) { return v && !v.type().is_tensor(); })) return false;
-  if (is_empty_fill(node)) return false;
+  if (is_empty_fill(node) || averages_nothing(node)) return false;
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
   if (expected > limits::folded_bytes || !growth.allows(expected, freed)) return false;

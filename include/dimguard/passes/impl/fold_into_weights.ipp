@@ -135,6 +135,8 @@ class WeightFolder {
     if (!layer || (!scales && layer->node.op() == op::MatMul && !layer->bias)) return false;
     std::optional<Reals> numbers = per_channel(node.input(1 - index), *layer);
     if (!numbers) return false;
+    // A product with 0 has the sign of the layer's result, which a later division shows; zero weights lose it.
+    if (scales && std::find(numbers->begin(), numbers->end(), 0.0) != numbers->end()) return false;
     for (double& number : *numbers) {
       if (node.op() == op::Div) number = 1 / number;
       if (node.op() == op::Sub && index == 0) number = -number;
