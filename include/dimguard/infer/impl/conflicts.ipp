@@ -3,29 +3,16 @@
 #include <unordered_map>
 
 #include "dimguard/infer/declarations.hpp"
+#include "dimguard/ir/defined_values.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {
-
-/// Visits the inputs, initializers and node outputs of one graph.
-template <class Visit>
-void for_each_own_value(const GraphData& graph, const Visit& visit) {
-  for (const ValueData* input : graph.inputs) visit(*input);
-  for (const ValueData* stored : graph.initializers) {
-    if (stored->graph != nullptr && !stored->is_input) visit(*stored);
-  }
-  for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
-    for (const ValueData* output : node->outputs) {
-      if (output != nullptr) visit(*output);
-    }
-  }
-}
 
 DIMGUARD_INLINE void reserve_declared_names(const Model& model, SymbolTable& symbols) {
   // Generated labels are never written back, so reusing them is safe, and inferring a file twice gives the same file.
   for_each_graph(*model.main, [&](const GraphData& graph) {
     const bool is_opaque = graph.owner != nullptr && graph.owner->op == op::Other;
-    for_each_own_value(graph, [&](const ValueData& value) {
+    for_each_defined_value(graph, [&](const ValueData& value) {
       const bool is_kept = is_opaque || (value.is_input && &graph == model.main);
       for (const DeclaredType* type = value.declared.get(); type != nullptr; type = type->inner.get()) {
         if (!type->shape) continue;
@@ -43,7 +30,7 @@ class ConflictFinder {
 
   void search(const GraphData& graph) {
     if (!graph.facts) return;
-    for_each_own_value(graph, [&](const ValueData& value) {
+    for_each_defined_value(graph, [&](const ValueData& value) {
       const bool is_given = value.is_input && graph.owner == nullptr;
       if (value.declared && !is_given && contradicts(value.type, *value.declared, *graph.facts)) report(value);
     });

@@ -2,23 +2,11 @@
 
 #include <utility>
 
+#include "dimguard/ir/defined_values.hpp"
 #include "dimguard/program/names.hpp"
 #include "dimguard/support/text.hpp"
 
 namespace dimguard::detail {
-
-template <class Visit>
-void for_each_defined_value(const GraphData& graph, const Visit& visit) {
-  for (ValueData* input : graph.inputs) visit(*input);
-  for (ValueData* stored : graph.initializers) {
-    if (stored->graph != nullptr && !stored->is_input) visit(*stored);
-  }
-  for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
-    for (ValueData* output : node->outputs) {
-      if (output != nullptr) visit(*output);
-    }
-  }
-}
 
 DIMGUARD_INLINE void FreshNames::prepare(Model& model) {
   if (std::exchange(prepared_, true)) return;
