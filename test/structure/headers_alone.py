@@ -1,7 +1,8 @@
-"""Compile each header alone.
+"""Compile each header alone, and every body after every header.
 
 The headers at the top of include/dimguard are compiled with their bodies. For the others that would take many
-minutes, so it needs --bodies; includes.py checks the order in which their bodies are met.
+minutes, so it needs --bodies; includes.py checks the order in which their bodies are met. Users include headers in any
+order, so a name in one must not capture a name in another's body: the last check lets each body see all of them.
 """
 
 import argparse
@@ -31,18 +32,24 @@ def main() -> int:
     if (onnxruntime := pkg_config("--cflags", "libonnxruntime")) is not None:
         flags += ["-DDIMGUARD_WITH_ONNXRUNTIME", *shlex.split(onnxruntime)]
 
-    def compiles(header: Path) -> bool:
-        parts = header.resolve().relative_to(INCLUDE).parts
-        with_bodies = len(parts) == 2 or (args.bodies and "impl" not in parts)
+    def compiles(title: str, files: list[Path], with_bodies: bool) -> bool:
         command = [args.compiler, *flags, *([] if with_bodies else ["-DDIMGUARD_PRECOMPILED"]), "-x", "c++", "-"]
-        source = f"#include <{'/'.join(parts)}>\n"
+        source = "".join(f"#include <{file.resolve().relative_to(INCLUDE).as_posix()}>\n" for file in files)
         done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
         if done.returncode:
-            print(f"{header}:", *done.stderr.splitlines()[:20], sep="\n")
+            print(f"{title}:", *done.stderr.splitlines()[:20], sep="\n")
         return done.returncode == 0
 
+    def compiles_alone(header: Path) -> bool:
+        parts = header.resolve().relative_to(INCLUDE).parts
+        return compiles(str(header), [header], len(parts) == 2 or (args.bodies and "impl" not in parts))
+
+    bodies = sorted(INCLUDE.glob("dimguard/**/*.ipp"))
     with ThreadPoolExecutor(args.jobs) as pool:
-        results = list(pool.map(compiles, args.headers))
+        together = [
+            pool.submit(compiles, "all together", [*args.headers, *order], False) for order in (bodies, bodies[::-1])
+        ]
+        results = [*pool.map(compiles_alone, args.headers), *(future.result() for future in together)]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return 0 if all(results) else 1
 

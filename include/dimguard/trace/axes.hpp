@@ -65,9 +65,9 @@ class Traced;
 namespace detail {
 
 template <class Axis>
-inline constexpr bool is_number = false;
+inline constexpr bool is_numeric_axis = false;
 template <std::int64_t Number>
-inline constexpr bool is_number<Static<Number>> = true;
+inline constexpr bool is_numeric_axis<Static<Number>> = true;
 
 /// 1 for an axis that is no number, so that products skip it.
 template <class Axis>
@@ -81,7 +81,7 @@ template <Hint Strongest>
 inline constexpr bool is_computed<Computed<Strongest>> = true;
 
 template <class Axis>
-inline constexpr bool is_named = !is_number<Axis> && !is_computed<Axis>;
+inline constexpr bool is_named = !is_numeric_axis<Axis> && !is_computed<Axis>;
 
 template <class Axis>
 inline constexpr bool is_one = std::is_same_v<Axis, Static<1>>;
@@ -91,7 +91,8 @@ using ComputedFrom = Computed<strongest_hint<Axes...>()>;
 
 /// The axis of `Number` if all operands are numbers.
 template <std::int64_t Number, class... Operands>
-using NumberOrComputed = std::conditional_t<(is_number<Operands> && ...), Static<Number>, ComputedFrom<Operands...>>;
+using NumberOrComputed =
+    std::conditional_t<(is_numeric_axis<Operands> && ...), Static<Number>, ComputedFrom<Operands...>>;
 
 template <class... Axes>
 using SumOf = NumberOrComputed<(std::int64_t{0} + ... + number_of<Axes>), Axes...>;
@@ -108,7 +109,7 @@ template <class... Axes>
 using ProductOf = typename ProductRule<Axes...>::type;
 
 template <class A, class B>
-inline constexpr bool may_be_equal = !is_number<A> || !is_number<B> || std::is_same_v<A, B>;
+inline constexpr bool may_be_equal = !is_numeric_axis<A> || !is_numeric_axis<B> || std::is_same_v<A, B>;
 
 template <class A, class B>
 inline constexpr bool may_broadcast = may_be_equal<A, B> || is_one<A> || is_one<B>;
@@ -125,16 +126,16 @@ struct SameSize {
   static_assert(stays_dynamic<A, B>,
                 "dimguard: a DYNAMIC axis must equal a static size here, which would fix it; declare it Static or "
                 "Auto, or state a computed axis's size with as<...>(x)");
-  using type = std::conditional_t<is_number<A> || (is_named<A> && !is_number<B>) || is_computed<B>, A, B>;
+  using type = std::conditional_t<is_numeric_axis<A> || (is_named<A> && !is_numeric_axis<B>) || is_computed<B>, A, B>;
 };
 
 template <class A, class B>
-using BroadcastSize = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_number<A> && !is_one<A>), A,
-                                         std::conditional_t<is_one<A> || is_number<B>, B, ComputedFrom<A, B>>>;
+using BroadcastSize = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_numeric_axis<A> && !is_one<A>), A,
+                                         std::conditional_t<is_one<A> || is_numeric_axis<B>, B, ComputedFrom<A, B>>>;
 
 /// `From` is stretched to `To`, and not the other way.
 template <class From, class To>
-struct StretchedSize : std::conditional_t<is_number<From> && !is_one<From>, SameSize<From, To>, std::true_type> {
+struct StretchedSize : std::conditional_t<is_numeric_axis<From> && !is_one<From>, SameSize<From, To>, std::true_type> {
   using type = To;
 };
 

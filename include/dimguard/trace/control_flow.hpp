@@ -170,7 +170,7 @@ auto with_squeezed(const X& x, Use use, const detail::Here& here = detail::Here:
   const auto squeezed = [&] { return squeeze<Axis>(retyped<WithAxis<X, axis, Static<1>>>(x), here); };
   if constexpr (is_one<AxisAt<X, axis>>) {
     return use(squeezed());
-  } else if constexpr (is_number<AxisAt<X, axis>>) {
+  } else if constexpr (is_numeric_axis<AxisAt<X, axis>>) {
     return use(x);
   } else {
     const auto holds = x.template size<Axis>() == 1;

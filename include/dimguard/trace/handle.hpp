@@ -11,8 +11,8 @@ using Here = std::source_location;
 using TracePtr = std::shared_ptr<Trace>;
 
 /// A value of a trace; or the recipe of one that depends on no input, which is followed when a trace first uses it.
-struct Term;
-using Handle = std::shared_ptr<const Term>;
+struct TracedTerm;
+using Handle = std::shared_ptr<const TracedTerm>;
 using Handles = std::vector<Handle>;
 
 struct AnySize {

@@ -43,7 +43,7 @@ using Sliced = WithAxis<X, Axis, typename SlicedSize<AxisAt<X, Axis>, AxisOf<Sta
 
 template <class Axis, class Index>
 struct IndexWithin {
-  static_assert(!is_number<Axis> || !is_number<Index> ||
+  static_assert(!is_numeric_axis<Axis> || !is_numeric_axis<Index> ||
                     (number_of<Index> >= -number_of<Axis> && number_of<Index> < number_of<Axis>),
                 "dimguard: this index is out of range for the static size; count from 0, or from -1 at the back");
 };

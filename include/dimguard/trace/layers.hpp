@@ -144,7 +144,7 @@ auto group_norm(const X& x, const W& scale, const W& bias, float epsilon = 1e-5F
                 const detail::Here& here = detail::Here::current()) {
   using namespace detail;
   static_assert(checked<FloatingOperands<X, W>, RankIs<X, 2, any_rank>, OnePerChannel<W, AxisAt<X, 1>>>);
-  static_assert(Groups > 0 && (!is_number<AxisAt<X, 1>> || number_of<AxisAt<X, 1>> % Groups == 0),
+  static_assert(Groups > 0 && (!is_numeric_axis<AxisAt<X, 1>> || number_of<AxisAt<X, 1>> % Groups == 0),
                 "dimguard: the channels do not make this many equal groups; choose a divisor of their number");
   return make_traced<X>(group_normalized(here, {handle_of(x), handle_of(scale), handle_of(bias)}, Groups, epsilon));
 }

@@ -30,7 +30,7 @@ struct Reshaped<Traced<T, From...>, Sizes<To...>> {
   /// Whether both sides have the same symbols, so that their numbers alone decide.
   template <class Axis>
   static constexpr bool cancels =
-      is_number<Axis> || (is_named<Axis> && occurrences<Axis, From...> == occurrences<Axis, To...>);
+      is_numeric_axis<Axis> || (is_named<Axis> && occurrences<Axis, From...> == occurrences<Axis, To...>);
   static constexpr bool is_decided = (cancels<From> && ...) && (cancels<To> && ...);
   static constexpr std::int64_t before = (std::int64_t{1} * ... * number_of<From>);
   static constexpr std::int64_t after = (std::int64_t{1} * ... * number_of<To>)*(rests == 1 ? -1 : 1);
@@ -42,7 +42,7 @@ struct Reshaped<Traced<T, From...>, Sizes<To...>> {
   // A remainder may be any kind of size, and a plain integer may be a -1 that stands for one.
   using Open = std::conditional_t<is_static<From..., To...>, Computed<Hint::Static>, Computed<Hint::Auto>>;
   using Rest = std::conditional_t<is_decided, Static<(after == 0 ? 0 : before / after)>,
-                                  std::conditional_t<(is_number<To> && ...), ComputedFrom<From...>, Open>>;
+                                  std::conditional_t<(is_numeric_axis<To> && ...), ComputedFrom<From...>, Open>>;
   using type =
       Traced<T, std::conditional_t<std::is_same_v<To, Static<-1>>, Rest,
                                    std::conditional_t<std::is_same_v<To, Computed<Hint::Static>>, Open, To>>...>;
@@ -155,7 +155,7 @@ auto squeeze(const X& x, const detail::Here& here = detail::Here::current()) {
 /// Removes all axes of size 1. Every axis must be `Static`, since the result's rank depends on each.
 template <class T, class... Axes>
 auto squeeze(const Traced<T, Axes...>& x, const detail::Here& here = detail::Here::current()) {
-  static_assert((detail::is_number<Axes> && ...),
+  static_assert((detail::is_numeric_axis<Axes> && ...),
                 "dimguard: squeezing all axes would make the rank depend on sizes that are not static; name the axis "
                 "as in squeeze<0>(x), or use with_squeezed");
   return detail::make_traced<typename detail::WithoutOnes<Traced<T>, Axes...>::type>(

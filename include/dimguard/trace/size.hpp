@@ -140,7 +140,8 @@ template <class... Axes>
 inline constexpr bool is_condition<Condition<Axes...>> = true;
 
 template <class A, class B>
-concept SizeOperands = (is_size<A> || is_size<B> || is_number<A> || is_number<B>) && SizeLike<A> && SizeLike<B>;
+concept SizeOperands =
+    (is_size<A> || is_size<B> || is_numeric_axis<A> || is_numeric_axis<B>) && SizeLike<A> && SizeLike<B>;
 
 constexpr std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
   return b == 0 ? 0 : (a / b) - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);

@@ -45,9 +45,10 @@ struct WindowedSize {
   static constexpr std::size_t index = Index < 3 ? Index : 2;
   static constexpr std::int64_t growth =
       (2 * Moves.padding.numbers[index]) - (Moves.dilation.numbers[index] * (number_of<Kernel> - 1));
-  static constexpr bool window_fits = !is_number<Axis> || !is_number<Kernel> || number_of<Axis> + growth >= 1;
+  static constexpr bool window_fits =
+      !is_numeric_axis<Axis> || !is_numeric_axis<Kernel> || number_of<Axis> + growth >= 1;
   static_assert(window_fits, "dimguard: the window is larger than this static size; pad more, or use a smaller one");
-  static constexpr bool keeps = is_number<Kernel> && growth == 0 && stride_of(Moves, index) == 1;
+  static constexpr bool keeps = is_numeric_axis<Kernel> && growth == 0 && stride_of(Moves, index) == 1;
   using type = std::conditional_t<
       keeps, Axis, NumberOrComputed<((number_of<Axis> + growth - 1) / stride_of(Moves, index)) + 1, Axis, Kernel>>;
 };

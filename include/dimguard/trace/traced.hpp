@@ -147,12 +147,13 @@ struct AxisName<Derived<Formula, Roots...>> {
 
 template <class Axis>
 AxisClaim claim_of() {
-  if constexpr (is_number<Axis>) return {number_of<Axis>, nullptr, true};
+  if constexpr (is_numeric_axis<Axis>) return {number_of<Axis>, nullptr, true};
   return {{}, AxisName<Axis>::text, Axis::hint == Hint::Static};
 }
 
 template <class From, class To>
-struct RestatedSize : std::conditional_t<is_number<From> && is_number<To>, SameSize<From, To>, std::true_type> {
+struct RestatedSize
+    : std::conditional_t<is_numeric_axis<From> && is_numeric_axis<To>, SameSize<From, To>, std::true_type> {
   using type = To;
 };
 

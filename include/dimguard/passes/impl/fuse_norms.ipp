@@ -41,9 +41,9 @@ inline pattern::Rules<Needs<>> norm_rules() {
   static constexpr auto mean = pattern::any<"mean">;
   static constexpr auto mean_square = pattern::any<"mean_square">;
   static constexpr auto norm = pattern::any<"norm">;
-  static constexpr auto epsilon = literal<"epsilon">;
-  static constexpr auto scale = literal<"scale">;
-  static constexpr auto weight = literal<"weight">;
+  static constexpr auto epsilon = pattern::literal<"epsilon">;
+  static constexpr auto scale = pattern::literal<"scale">;
+  static constexpr auto weight = pattern::literal<"weight">;
 
   const auto normalized = [](const auto& value) {
     const auto shifted =

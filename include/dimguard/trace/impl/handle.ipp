@@ -39,7 +39,7 @@ DIMGUARD_INLINE BasicBuilder& Trace::builder_at(const Here& here) {
 }
 
 DIMGUARD_INLINE Value Trace::value(const Handle& tensor) {
-  const Term& term = term_of(tensor);
+  const TracedTerm& term = term_of(tensor);
   BasicBuilder& out = builder();
   if (term.trace && term.trace.get() != this) throw UsageError("this tensor belongs to another trace");
   if (term.trace || !term.recipe) return term.value;
@@ -69,7 +69,9 @@ DIMGUARD_INLINE Values Trace::values(const Handles& tensors) {
   return list;
 }
 
-DIMGUARD_INLINE Handle Trace::handle(Value value) { return std::make_shared<Term>(Term{shared_from_this(), value}); }
+DIMGUARD_INLINE Handle Trace::handle(Value value) {
+  return std::make_shared<TracedTerm>(TracedTerm{shared_from_this(), value});
+}
 
 DIMGUARD_INLINE Handles Trace::handles(const Values& values) {
   Handles list;
@@ -117,7 +119,8 @@ DIMGUARD_INLINE Handles apply_many(const Here& here, Handles tensors, const AnyS
   }
   const auto recipe = std::make_shared<Recipe>(Recipe{here, std::move(tensors), std::move(dims), std::move(lower)});
   Handles results;
-  for (std::size_t i = 0; i < count; ++i) results.push_back(std::make_shared<Term>(Term{.recipe = recipe, .index = i}));
+  for (std::size_t i = 0; i < count; ++i)
+    results.push_back(std::make_shared<TracedTerm>(TracedTerm{.recipe = recipe, .index = i}));
   return results;
 }
 
@@ -211,14 +214,14 @@ DIMGUARD_INLINE Handle size_as(const Here& here, ElementType type, const AnySize
 }
 
 DIMGUARD_INLINE Handle with_output_name(const Handle& tensor, std::string name) {
-  auto copy = std::make_shared<Term>(term_of(tensor));
+  auto copy = std::make_shared<TracedTerm>(term_of(tensor));
   copy->output_name = std::move(name);
   return copy;
 }
 
 DIMGUARD_INLINE Handle with_claims(const Here& here, const Handle& tensor, ElementType type,
                                    std::vector<AxisClaim> claims) {
-  const Term& term = term_of(tensor);
+  const TracedTerm& term = term_of(tensor);
   const auto says_nothing = [](const AxisClaim& claim) { return claim.name == nullptr && !claim.is_static; };
   // An input must stay recognizable. Its rank and element type are those of its C++ type.
   if (term.recipe && term.recipe->input && std::all_of(claims.begin(), claims.end(), says_nothing)) return tensor;

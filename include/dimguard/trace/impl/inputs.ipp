@@ -48,7 +48,7 @@ inline void settle_derived_examples(const ProgramState& state, std::vector<Dimen
 
 DIMGUARD_INLINE Handle input_of(const Here& here, InputTerm input) {
   const auto recipe = std::make_shared<Recipe>(Recipe{.here = here, .input = std::move(input)});
-  return std::make_shared<Term>(Term{.recipe = recipe});
+  return std::make_shared<TracedTerm>(TracedTerm{.recipe = recipe});
 }
 
 DIMGUARD_INLINE TracePtr Trace::open(PolicyValue policy, const std::vector<Handle*>& arguments,

@@ -13,7 +13,7 @@ struct Recipe {
   std::optional<InputTerm> input{};  ///< in place of `lower`
 };
 
-struct Term {
+struct TracedTerm {
   TracePtr trace{};
   Value value{};
   std::shared_ptr<const Recipe> recipe{};  ///< if there is no trace
@@ -25,12 +25,12 @@ inline std::string line_of(const Here& here) {
   return here.line() == 0 ? "" : concat(printable(here.file_name()), ':', here.line(), ": ");
 }
 
-inline const Term& term_of(const Handle& tensor) {
+inline const TracedTerm& term_of(const Handle& tensor) {
   if (!tensor) throw UsageError("this traced tensor has been given no value");
   return *tensor;
 }
 
 /// Stands for an optional operand that is left out.
-inline Handle absent_operand() { return std::make_shared<Term>(); }
+inline Handle absent_operand() { return std::make_shared<TracedTerm>(); }
 
 }  // namespace dimguard::detail
