@@ -132,7 +132,7 @@ TEST_CASE("a function is inferred for each call") {
       joining_functions));
   CHECK(exact_type(program, "a") == "float[2 * N, 4]");
   CHECK(exact_type(program, "b") == "float[N, 2 * M]");
-  CHECK(dg::detail::state_of(program).inference.freezes()[0].node->op_type == "Outer");
+  CHECK(dg::detail::state_of(program).inference.freezes()[0].node->op_type() == "Outer");
 
   const std::string message = message_of<dg::ModelError>(
       [] { make(dg::detail::concat("g (float[2, 3] x) => (y) { y = local.Outer(x, x) }", joining_functions)); });
@@ -170,7 +170,7 @@ TEST_CASE("an open value is traced to the first node that lost it") {
   const dg::detail::ProgramState& state = dg::detail::state_of(program);
   std::vector<std::string> found;
   for (const auto& open : open_values(state.model, state.inference)) {
-    found.push_back(dg::detail::concat(open.value->name, ' ', open.loss, ' ', open.node ? open.node->op_type : "-"));
+    found.push_back(dg::detail::concat(open.value->name, ' ', open.loss, ' ', open.node ? open.node->op_type() : "-"));
   }
   CHECK(dg::detail::join(found) ==
         "blank undeclared-input -, a no-rule Opaque, b no-rule Opaque, c data-dependent NonZero, "

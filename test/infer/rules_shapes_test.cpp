@@ -247,6 +247,7 @@ TEST_CASE("invalid nodes are refused with the reason") {
     {"float[N] x", "y = Softmax<axis = 1>(x)", "axis 1 is out of range for rank 1"},
     {"float[3] x", "y = Gather(x, #-4)", "out of range for size 3"},
     {"float[N, M] x", "y = Transpose<perm = [0]>(x)", "must have rank 1"},
+    {"float[N, M] x", "y = Transpose<perm = [-1, 0]>(x)", "perm has a negative axis"},
     {"float[N] x", "a, b = Split(x, #{1})", "1 lengths for 2 outputs"},
     {"float[N, 1, L] x", "y = MaxPool<kernel_shape = [2], strides = [0]>(x)", "strides has the entry 0"},
     {"float[N] x", "y = Einsum<equation = \"i->j\">(x)", "label j"},

@@ -103,6 +103,8 @@ inline void infer_unsqueeze(ShapeContext& ctx) {
 inline void infer_transpose(ShapeContext& ctx) {
   const Ints* perm = ctx.node().ints_attribute("perm");
   if (perm != nullptr && perm->empty()) perm = nullptr;
+  // Unlike the axes of other operators, these do not count from the back.
+  if (perm != nullptr && *std::min_element(perm->begin(), perm->end()) < 0) ctx.fail("perm has a negative axis");
   if (perm == nullptr && !ctx.shape(0).ranked()) return ctx.set_output(0, ctx.element_type(0), {});
   const Shape shape = perm == nullptr ? ctx.shape(0) : shape_of_rank(ctx, 0, perm->size());
   Axes order = perm == nullptr ? leading_axes(shape.rank()) : checked_axes(ctx, *perm, shape.rank());
