@@ -121,3 +121,21 @@ TEST_CASE("a size that is computed twice takes no more nodes") {
     CHECK(parts[2] == sum);
   });
 }
+
+TEST_CASE("folding leaves alone what would take long") {
+  const auto operators_left = [](int length) {
+    auto program = programs::make(
+        dg::detail::concat("g () => (y) <int64[3] line = {1, 1, -1}, ", weights_text("signal", 1, length), ", ",
+                           weights_text("filter", 1, length - 1),
+                           "> { x = Reshape(signal, line)  w = Reshape(filter, line)  y = Conv(x, w) }"));
+    optimize(program);
+    return programs::operators(program);
+  };
+  CHECK(operators_left(100).empty());
+  CHECK(operators_left(40'000) == "Conv");
+  auto regions =
+      programs::make(R"(g () => (y) <float[1, 1, 1, 1] x = {1}, float[1, 4] box = {0, 0, 1, 1}, int64[1] at = {0}> {
+      y = RoiAlign<sampling_ratio = 30000>(x, box, at) })");
+  optimize(regions);
+  CHECK(programs::operators(regions) == "RoiAlign");
+}

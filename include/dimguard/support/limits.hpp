@@ -19,6 +19,8 @@ inline constexpr std::size_t formula_size = 1'000;
 inline constexpr std::size_t symbolic_elements = 128;
 /// Bytes of one tensor that constant folding makes.
 inline constexpr std::size_t folded_bytes = std::size_t{1} << 30U;
+/// Elements that constant folding reads and makes for an operator whose time can grow with their square, such as Conv.
+inline constexpr std::size_t quadratic_elements = std::size_t{1} << 16U;
 /// Bytes that the evaluator holds at once, unless the caller allows more.
 inline constexpr std::size_t evaluator_bytes = std::size_t{8} << 30U;
 

@@ -78,6 +78,27 @@ inline Data evaluated(Node node) {
 /// The mean of nothing is undefined in ONNX: NumPy gives NaN and ONNX Runtime 0, so the runtime must decide.
 inline bool averages_nothing(Node node) { return node.op() == op::ReduceMean && node.input(0).tensor()->count() == 0; }
 
+/// The memory cap does not bound the time of these: a Conv of two constants of 10 MB takes an hour, and a RoiAlign as
+/// long as its few numbers say.
+inline bool may_take_long(Node node, std::size_t result_bytes) {
+  // clang-format off
+  switch (node.op()) {
+    case op::MaxRoiPool: case op::RoiAlign:
+      return true;
+    case op::Attention: case op::AveragePool: case op::CausalConvWithState: case op::Conv: case op::ConvInteger:
+    case op::ConvTranspose: case op::DFT: case op::DeformConv: case op::Einsum: case op::GRU: case op::LRN:
+    case op::LSTM: case op::LinearAttention: case op::LpPool: case op::MaxPool: case op::NonMaxSuppression:
+    case op::QLinearConv: case op::RNN: case op::STFT:
+      break;
+    default:
+      return false;
+  }
+  // clang-format on
+  std::size_t elements = result_bytes / sizeof(float);
+  for (const Value input : node.inputs()) elements += input ? input.tensor()->count() : 0;
+  return elements > limits::quadratic_elements;
+}
+
 inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   if (node.op() == op::Other || names_an_output(node) || !reads_only_constants(node) || !node.subgraphs().empty())
     return false;
@@ -89,7 +110,7 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   if (is_empty_fill(node) || averages_nothing(node)) return false;
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
-  if (expected > limits::folded_bytes || !growth.allows(expected, freed)) return false;
+  if (expected > limits::folded_bytes || may_take_long(node, expected) || !growth.allows(expected, freed)) return false;
 
   const Data results = evaluated(node);
   Values old_values;
