@@ -32,9 +32,8 @@ inline void enforce_guard(ProgramState& state, Cond guard) {
   state.inference.simplify_all();
 }
 
-/// The stated ranges and formulas that can be spelled with the names that the file's inputs have.
-inline Cond ranges_on_inputs(const ProgramState& state) {
-  Cond all(true);
+/// Spells a condition on the dimensions with the names that the file's inputs have.
+inline Cond spelled_by_inputs(const ProgramState& state, Cond cond) {
   const auto on_inputs = [&](const auto& self, Dim dim) -> Dim {
     return substitute(dim, [&](const Symbol& symbol) {
       const DimensionState* dimension = state.dimension(symbol);
@@ -42,8 +41,7 @@ inline Cond ranges_on_inputs(const ProgramState& state) {
       return dimension != nullptr && dimension->derivation ? self(self, *dimension->derivation) : symbol.dim;
     });
   };
-  for (const Cond range : state.ranges) all = all && on_inputs(on_inputs, indicator(range)) != 0;
-  return all;
+  return on_inputs(on_inputs, indicator(cond)) != 0;
 }
 
 /// The program as a file must hold it. Facts that only removed nodes taught do not hold there, so it is inferred anew.
@@ -76,9 +74,10 @@ inline std::unique_ptr<ProgramState> prepare_for_file(ProgramState& state) {
   Cond guards(true);
   for (const Guard& guard : state.guards) guards = guards && carried_over(guard.cond, true);
   if (!file->facts().proven(guards)) enforce_guard(*file, guards);
-  record(ranges_key, carried_over(ranges_on_inputs(state), false));
-  file->ranges = {guards};
-  record(guards_key, ranges_on_inputs(*file));
+  Cond ranges(true);
+  for (const Cond range : state.ranges) ranges = ranges && spelled_by_inputs(state, range);
+  record(ranges_key, carried_over(ranges, false));
+  record(guards_key, spelled_by_inputs(*file, guards));
   return file;
 }
 
