@@ -42,7 +42,8 @@ inline void check_valid(const dg::AnyProgram& program) {
     for (const Operand& operand : node.inputs) {
       if (operand.value == nullptr) continue;
       REQUIRE(operand.value->graph != nullptr);
-      REQUIRE(operand.value->uses.at(operand.use).node == &node);
+      REQUIRE(operand.use < operand.value->uses.size());
+      REQUIRE(operand.value->uses[operand.use].node == &node);
       const NodeData* reader = ancestor_in(*operand.value->graph, node);
       REQUIRE(reader != nullptr);
       if (operand.value->producer != nullptr) REQUIRE(operand.value->producer->position < reader->position);

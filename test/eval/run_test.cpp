@@ -75,6 +75,18 @@ TEST_CASE("a user's kernel runs an unknown operator") {
   check_refused(program, {floats({1})}, "gives no output 0", options);
 }
 
+TEST_CASE("of two kernels for one operator the later runs, by code or by name") {
+  const auto program = make(difference);
+  const auto gives = [](std::size_t input) {
+    return [input](dg::KernelContext& context) { context.set_output(0, context.input(input)); };
+  };
+  dg::RunOptions options;
+  options.kernels.add(dg::op::Sub, gives(0)).add("ai.onnx", "Sub", gives(1));
+  CHECK(first_of(dg::run(program, {floats({5}), floats({2})}, options)) == "float[1] {2}");
+  options.kernels.add(dg::op::Sub, gives(0));
+  CHECK(first_of(dg::run(program, {floats({5}), floats({2})}, options)) == "float[1] {5}");
+}
+
 TEST_CASE("the hook sees subgraphs and function bodies, which capture and take attributes") {
   const auto program = make(R"(g (float[n] x) => (y) <int64 two = {2}, bool yes = {1}> {
       m = Neg(x)

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "dimguard/eval/datum.hpp"
-#include "dimguard/ir/graph.hpp"
+#include "dimguard/ir/by_operator.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -65,14 +65,7 @@ class Kernels {
   DIMGUARD_INLINE const Kernel* find(Node node) const;
 
  private:
-  struct Named {
-    std::string domain;
-    std::string op_type;
-    int newest;
-    Kernel kernel;
-  };
-  std::vector<Kernel> standard_;  // by code
-  std::vector<Named> named_;
+  detail::ByOperator<Kernel> table_;
 };
 
 }  // namespace dimguard

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "dimguard/ir/graph.hpp"
+#include "dimguard/ir/by_operator.hpp"
 #include "dimguard/support/text.hpp"
 
 namespace dimguard {
@@ -83,14 +83,7 @@ class ShapeRules {
   DIMGUARD_INLINE const ShapeRule* find(Node node) const;
 
  private:
-  struct Named {
-    std::string domain;
-    std::string op_type;
-    int newest;
-    ShapeRule rule;
-  };
-  std::vector<ShapeRule> standard_;  // by code
-  std::vector<Named> named_;
+  detail::ByOperator<ShapeRule> table_;
 };
 
 }  // namespace dimguard

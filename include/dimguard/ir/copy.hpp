@@ -28,6 +28,8 @@ class Copier {
   DIMGUARD_INLINE NodeData& copy_node(const NodeData& node);
   /// Fills the empty graph `into`.
   DIMGUARD_INLINE void copy_graph(const GraphData& graph, GraphData& into);
+  /// Fills the empty target. All that this copier is asked about from then on must be of `source`.
+  DIMGUARD_INLINE void copy_all(const Model& source);
 
  private:
   struct State;

@@ -76,9 +76,9 @@ class Node {
   friend bool operator==(Node, Node) = default;
 
   Op op() const { return data_ == nullptr ? op::Other : data_->op; }
-  const std::string& op_type() const { return data().op_type; }
+  DIMGUARD_INLINE const std::string& op_type() const;
   /// Empty for the default domain.
-  const std::string& domain() const { return data().domain; }
+  DIMGUARD_INLINE const std::string& domain() const;
   /// The version of its domain that is in force.
   int opset() const { return data().opset; }
   const std::string& name() const { return data().name; }

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "dimguard/ir/attribute.hpp"
+#include "dimguard/ir/kept_fields.hpp"
 #include "dimguard/ir/op.hpp"
+#include "dimguard/ir/short_list.hpp"
 #include "dimguard/ir/type.hpp"
 #include "dimguard/support/finding.hpp"
 
@@ -23,27 +25,28 @@ struct Use {
   std::uint32_t input;
 };
 
+/// Here and in `NodeData`, what most passes read comes first, so that a visit takes few cache lines.
 struct ValueData {
-  std::string name;
   NodeData* producer = nullptr;   ///< null for an input or initializer
   GraphData* graph = nullptr;     ///< where it is defined; null while it is outside every graph
   std::uint32_t id = 0;           ///< dense within the model, for side tables
   std::uint32_t index = 0;        ///< among its producer's outputs
   std::uint32_t output_uses = 0;  ///< how many of `uses` are a graph's outputs
   bool is_input = false;
-  std::vector<Use> uses;  ///< by attached nodes, those of subgraphs and `GraphData::result` included; unordered
 
+  // These three are set by inference.
+  std::shared_ptr<const Tensor> constant;    ///< an initializer that is no input, or a Constant node's tensor
+  std::shared_ptr<const Elements> elements;  ///< null if they are not followed
+  Type type;
+
+  ShortList<Use, 2> uses;  ///< by attached nodes, those of subgraphs and `GraphData::result` included; unordered
+  ValueData* replaced_by = nullptr;  ///< the equal value that took over its uses
+
+  std::string name;
   /// The stored tensor. For an input it is only a default. (Before IR 4, the reader makes it no input.)
   std::shared_ptr<const Tensor> initializer;
   DeclaredTypePtr declared;
-  std::string extra;  ///< of its ValueInfoProto
-
-  // Set by inference.
-  Type type;
-  std::shared_ptr<const Tensor> constant;    ///< an initializer that is no input, or a Constant node's tensor
-  std::shared_ptr<const Elements> elements;  ///< null if they are not followed
-
-  ValueData* replaced_by = nullptr;  ///< the equal value that took over its uses
+  KeptFields extra;  ///< of its ValueInfoProto
 };
 
 struct Operand {
@@ -51,28 +54,37 @@ struct Operand {
   std::uint32_t use = 0;       ///< where `value->uses` lists it
 };
 
+/// How a file names an operator that `Op` does not.
+struct OperatorName {
+  std::string domain;  ///< "" for the default domain, also if it was spelled "ai.onnx"
+  std::string op_type;
+  std::string overload{};
+};
+
 /// A node is *attached* while it is in a graph. A detached one keeps its inputs but is not among their uses, so new
 /// nodes can be built and checked before they change anything, and erased ones stay readable.
 struct NodeData {
   Op op = op::Other;
   bool has_subgraphs = false;
-  int opset = 0;         ///< the version of its domain that is in force; 0 if the domain is not imported
-  std::uint32_t id = 0;  ///< dense within the model, for side tables
-  std::string op_type;
-  std::string domain;  ///< "" for the default domain, also if it was spelled "ai.onnx"
-  std::string overload;
-  std::string name;
-  const Function* function = nullptr;  ///< the local function that it calls
-  std::vector<Operand> inputs;
-  std::vector<ValueData*> outputs;  ///< null for an omitted optional output
+  std::uint32_t id = 0;        ///< dense within the model, for side tables
+  GraphData* graph = nullptr;  ///< null while detached
+  NodeData* next = nullptr;
+  ShortList<ValueData*, 1> outputs;  ///< null for an omitted optional output
+  ShortList<Operand, 2> inputs;
   Attributes attributes;
-  std::string extra;
+  int opset = 0;                       ///< the version of its domain that is in force; 0 if that is not imported
+  const Function* function = nullptr;  ///< the local function that it calls
+  NodeData* previous = nullptr;
+  std::uint64_t position = 0;  ///< increases along the graph's list
+
+  std::shared_ptr<const OperatorName> operator_name;  ///< null if `op` says it all
+  std::string name;
+  KeptFields extra;
   std::shared_ptr<const SourceLocation> source;
 
-  GraphData* graph = nullptr;  ///< null while detached
-  NodeData* previous = nullptr;
-  NodeData* next = nullptr;
-  std::uint64_t position = 0;  ///< increases along the graph's list
+  std::string_view op_type() const { return operator_name ? operator_name->op_type : op_infos[op].name; }
+  std::string_view domain() const { return operator_name ? operator_name->domain : std::string_view(); }
+  std::string_view overload() const { return operator_name ? operator_name->overload : std::string_view(); }
 };
 
 using Properties = std::vector<std::pair<std::string, std::string>>;
@@ -131,6 +143,9 @@ struct Model {
   /// Likewise, of a standard operator at the model's opset.
   DIMGUARD_INLINE NodeData& new_node(Op op);
 
+  /// Makes room in one piece for so many more nodes, and as many values.
+  DIMGUARD_INLINE void reserve(std::size_t nodes);
+
   /// Upper bounds of the ids.
   DIMGUARD_INLINE std::size_t node_ids() const;
   DIMGUARD_INLINE std::size_t value_ids() const;
@@ -143,6 +158,9 @@ struct Model {
 };
 
 DIMGUARD_INLINE int find_opset(const std::vector<OpsetImport>& opsets, std::string_view domain);
+
+/// As in `Relu` or `com.microsoft.Gelu`.
+DIMGUARD_INLINE std::string qualified_op_type(const NodeData& node);
 
 /// How messages name a node: `Reshape 'its name'`, or `Reshape -> 'its first output'` if it has no name.
 DIMGUARD_INLINE std::string label(const NodeData& node);
@@ -174,6 +192,15 @@ void for_each_node(const GraphData& graph, const Visit& visit) {
     visit(*node);
     for_each_subgraph(*node, [&](const GraphData& inner) { for_each_node(inner, visit); });
   }
+}
+
+/// A Constant is data, so a model's node count leaves it out.
+inline bool is_counted(const NodeData& node) { return node.op != op::Constant; }
+
+inline std::size_t counted_nodes(const GraphData& graph) {
+  std::size_t count = 0;
+  for_each_node(graph, [&](const NodeData& node) { count += is_counted(node) ? 1 : 0; });
+  return count;
 }
 
 }  // namespace dimguard::detail

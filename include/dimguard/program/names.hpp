@@ -1,14 +1,15 @@
 // Names for new values and nodes.
 #pragma once
 
-#include <unordered_map>
-
 #include "dimguard/ir/model.hpp"
 
 namespace dimguard::detail {
 
 class FreshNames {
  public:
+  DIMGUARD_INLINE FreshNames();
+  DIMGUARD_INLINE ~FreshNames();
+
   /// Learns the model's names, once. Values of subgraphs that share a name are told apart, so that from then on a
   /// node can move between scopes without being captured by another's name.
   DIMGUARD_INLINE void prepare(Model& model);
@@ -16,9 +17,9 @@ class FreshNames {
   DIMGUARD_INLINE std::string take(std::string_view stem);
 
  private:
+  struct Taken;
+  std::unique_ptr<Taken> taken_;
   bool prepared_ = false;
-  // By hash, with the last number tried for that stem. A collision only skips a free name.
-  std::unordered_map<std::size_t, std::size_t> taken_;
 };
 
 }  // namespace dimguard::detail

@@ -19,6 +19,18 @@ struct PassContext {
   PassReport& report;
   Node current{};  ///< the node that the pass is looking at: it is blamed for a guard or a refusal
 };
+
+/// Fetches a node far ahead of `index`, and the output of a nearer one, which has arrived by now.
+inline void prefetch_ahead(const std::vector<Node>& nodes, std::size_t index) {
+  constexpr std::size_t near = 8;
+  constexpr std::size_t line = 64;
+  if (index + 2 * near >= nodes.size()) return;
+  const auto* node = reinterpret_cast<const char*>(data_of(nodes[index + 2 * near]));
+  for (std::size_t offset = 0; offset < 3 * line; offset += line) __builtin_prefetch(node + offset);
+  const auto* value = reinterpret_cast<const char*>(data_of(nodes[index + near].output()));
+  for (std::size_t offset = 0; value != nullptr && offset < 3 * line; offset += line)
+    __builtin_prefetch(value + offset);
+}
 }  // namespace detail
 
 /// The nodes that were in the program when the range was made, in order. Those removed since are skipped.
@@ -29,8 +41,7 @@ class NodeRange {
    public:
     Node operator*() const { return *range_->current_ = range_->nodes_[index_]; }
     Iterator& operator++() {
-      constexpr std::size_t lookahead = 8;
-      if (++index_ + lookahead < range_->nodes_.size()) __builtin_prefetch(data_of(range_->nodes_[index_ + lookahead]));
+      detail::prefetch_ahead(range_->nodes_, ++index_);
       return skip_removed();
     }
     bool operator==(const Iterator&) const = default;

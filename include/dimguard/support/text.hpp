@@ -1,6 +1,7 @@
 // Building messages. The core avoids {fmt}, which alone would use up the compile-time budget of `pass.hpp`.
 #pragma once
 
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,11 +22,30 @@ void append_text(std::string& out, const Part& part) {
   }
 }
 
+/// A part of a message, with its type erased: there are hundreds of messages, and each would inline its own appending.
+class TextPart {
+ public:
+  explicit TextPart(const char* text)
+      : part_(text), append_([](std::string& out, const void* part) { out += static_cast<const char*>(part); }) {}
+  template <class Part>
+  explicit TextPart(const Part& part) : part_(&part), append_(append_erased<Part>) {}
+
+  void append_to(std::string& out) const { append_(out, part_); }
+
+ private:
+  template <class Part>
+  static void append_erased(std::string& out, const void* part) {
+    append_text(out, *static_cast<const Part*>(part));
+  }
+  const void* part_;
+  void (*append_)(std::string&, const void*);
+};
+
+DIMGUARD_INLINE std::string concat_parts(std::initializer_list<TextPart> parts);
+
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-  std::string out;
-  (append_text(out, parts), ...);
-  return out;
+  return concat_parts({TextPart(parts)...});
 }
 
 template <class Range>

@@ -53,7 +53,7 @@ inline ValueList dependencies_of(const NodeData& node) {
 }
 
 inline ValueList outputs_of(const NodeData& node) {
-  ValueList values = node.outputs;
+  ValueList values(node.outputs.begin(), node.outputs.end());
   std::erase(values, nullptr);
   return values;
 }

@@ -225,13 +225,13 @@ class DotWriter {
       for (const GraphData* inner : attribute.payload->graphs) {
         text_ +=
             concat("  subgraph cluster_", inner->result->id, " {\n  graph [color=\"#bbbbbb\" style=rounded label=<",
-                   label_text(concat(node.op_type, ' ', attribute.name)), ">];\n");
+                   label_text(concat(node.op_type(), ' ', attribute.name)), ">];\n");
         write_graph(*inner);
         text_ += "  }\n";
       }
     }
     const std::string id = concat('n', node.id);
-    std::string markup = concat("<b>", label_text(node.op_type), "</b>");
+    std::string markup = concat("<b>", label_text(node.op_type()), "</b>");
     if (!node.name.empty()) markup += small_line(label_text(node.name));
     markup += write_inputs(node, id);
     std::string style;

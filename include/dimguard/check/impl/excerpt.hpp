@@ -70,8 +70,8 @@ inline Model cut_out(const Model& source, const std::vector<ExcerptInput>& input
     attach(graph, copier.copy_node(*node));
     has_calls |= node->function != nullptr || node->has_subgraphs;
     // A node from a function's body has that function's opset.
-    std::erase_if(model.opsets, [&](const OpsetImport& imported) { return imported.domain == node->domain; });
-    model.opsets.push_back({node->domain, node->opset});
+    std::erase_if(model.opsets, [&](const OpsetImport& imported) { return imported.domain == node->domain(); });
+    model.opsets.push_back({std::string(node->domain()), node->opset});
     for (ValueData* output : outputs_of(*graph.last)) output->declared = nullptr;
   }
   if (!has_calls) model.functions.clear();

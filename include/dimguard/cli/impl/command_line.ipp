@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -10,6 +10,7 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/huge_pages.hpp"
 #include "dimguard/support/text.hpp"
 
 #ifdef __GLIBC__
@@ -55,14 +56,21 @@ DIMGUARD_INLINE int run(const std::vector<std::string>& words, std::ostream& out
 /// Page faults are a third of a run on a large graph. The process is ours, so its heap can grow in large steps and
 /// start on huge pages. All of this is advice, and a failure changes nothing.
 inline void prefer_huge_pages() {
-#if defined(__GLIBC__) && defined(MADV_HUGEPAGE)
+#ifdef __GLIBC__
   constexpr int step = 32 << 20;
-  mallopt(M_TOP_PAD, step);
+  // Room that stays untouched costs nothing, unless it counts against a limit.
+  const auto is_unlimited = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+  };
+  const int first_step = is_unlimited(RLIMIT_DATA) && is_unlimited(RLIMIT_AS) ? 16 * step : step;
+  mallopt(M_TOP_PAD, first_step);
   mallopt(M_MMAP_THRESHOLD, step);
-  mallopt(M_TRIM_THRESHOLD, 4 * step);
+  mallopt(M_TRIM_THRESHOLD, first_step + 3 * step);
   char* const start = static_cast<char*>(sbrk(0));
   void* volatile growth = std::malloc(std::size_t{1} << 20U);
-  madvise(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start), MADV_HUGEPAGE);
+  advise_huge_pages(start, static_cast<std::size_t>(static_cast<char*>(sbrk(0)) - start));
+  mallopt(M_TOP_PAD, step);
   std::free(growth);
 #endif
 }

@@ -62,7 +62,7 @@ DIMGUARD_INLINE OperatorCounts count_operators(const AnyProgram& program) {
   const Model& model = state_of(program).model;
   OperatorCounts counts;
   const auto count = [&](const NodeData& node) {
-    if (node.op != op::Constant) ++counts[node.domain.empty() ? node.op_type : concat(node.domain, '.', node.op_type)];
+    if (node.op != op::Constant) ++counts[qualified_op_type(node)];
   };
   for_each_node(*model.main, count);
   for (const auto& function : model.functions) for_each_node(*function->body, count);

@@ -168,9 +168,8 @@ class Interpreter {
       Data results = call(step, frame);
       for (std::size_t i = 0; i < results.size(); ++i) context.set_output(i, std::move(results[i]));
     } else {
-      throw UnsupportedError(concat("there is no kernel for ", printable(node.domain()),
-                                    node.domain().empty() ? "" : ".", printable(node.op_type()), " at opset ",
-                                    node.opset()));
+      throw UnsupportedError(
+          concat("there is no kernel for ", printable(qualified_op_type(*step.node)), " at opset ", node.opset()));
     }
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       if (node.output(i) && !frame.is_set[i]) throw EvaluationError(concat("the operator gives no output ", i));

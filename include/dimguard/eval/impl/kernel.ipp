@@ -75,27 +75,15 @@ DIMGUARD_INLINE void KernelContext::set_output(std::size_t index, Datum datum) {
 }
 
 DIMGUARD_INLINE Kernels& Kernels::add(Op op, Kernel kernel) {
-  if (op == op::Other || op >= detail::op_count) throw UsageError("a kernel for op::Other needs a domain and a name");
-  standard_.resize(detail::op_count);
-  standard_[op] = std::move(kernel);
+  table_.add(op, std::move(kernel));
   return *this;
 }
 
 DIMGUARD_INLINE Kernels& Kernels::add(std::string domain, std::string op_type, Kernel kernel, int newest) {
-  if (domain == "ai.onnx") domain.clear();
-  named_.push_back({std::move(domain), std::move(op_type), newest, std::move(kernel)});
+  table_.add(std::move(domain), std::move(op_type), std::move(kernel), newest);
   return *this;
 }
 
-DIMGUARD_INLINE const Kernel* Kernels::find(Node node) const {
-  if (node.op() < standard_.size() && standard_[node.op()]) return &standard_[node.op()];
-  for (std::size_t i = named_.size(); i-- > 0;) {
-    const Named& entry = named_[i];
-    if (entry.op_type == node.op_type() && entry.domain == node.domain() && node.opset() <= entry.newest) {
-      return entry.kernel ? &entry.kernel : nullptr;
-    }
-  }
-  return nullptr;
-}
+DIMGUARD_INLINE const Kernel* Kernels::find(Node node) const { return table_.find(node); }
 
 }  // namespace dimguard

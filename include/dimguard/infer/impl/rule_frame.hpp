@@ -1,6 +1,7 @@
 // What stands behind a `ShapeContext`.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "dimguard/infer/records.hpp"
@@ -23,8 +24,18 @@ struct Ledger {
   std::vector<Requirement> requirements{};
   std::vector<Freeze> freezes{};
   std::vector<const NodeData*> with_dead_ends{};
-  std::vector<SymbolRecord> records{};  ///< by symbol; may be shorter than the table
-  bool has_learned = false;             ///< in any scope, since all types were last simplified
+  std::vector<SymbolRecord> records{};    ///< by symbol; may be shorter than the table
+  bool has_learned = false;               ///< in any scope, since all types were last simplified
+  std::array<Shape, 64> recent_shapes{};  ///< by hash
+
+  /// A graph repeats a few shapes, so a value takes the storage of a recent equal one if it can.
+  const Shape& shared(const Shape& shape) {
+    std::size_t hash = shape.rank();
+    for (const Dim size : shape) hash = (hash + DimHash{}(size)) * 0x9E3779B97F4A7C15U;
+    Shape& recent = recent_shapes[(hash >> 32U) % recent_shapes.size()];
+    if (!identical(recent, shape)) recent = shape;
+    return recent;
+  }
 
   SymbolRecord& record(std::uint32_t symbol) {
     if (records.size() <= symbol) records.resize(symbols.symbol_count());

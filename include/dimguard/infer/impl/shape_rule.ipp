@@ -63,7 +63,7 @@ DIMGUARD_INLINE void ShapeContext::set_output(std::size_t index, Type type) {
   detail::ValueData* output = data_of(node_.output(index));
   if (output == nullptr) return;
   if (type.shape.ranked()) {
-    type.shape = frame_->scope.facts->simplify(type.shape);
+    type.shape = frame_->ledger.shared(frame_->scope.facts->simplify(type.shape));
     for (const Dim size : type.shape) {
       if (constant(size) && constant(size).value() < 0) fail("output ", index, " would have the shape ", type.shape);
     }
@@ -126,29 +126,15 @@ DIMGUARD_INLINE void ShapeContext::throw_invalid(const std::string& reason) cons
 }
 
 DIMGUARD_INLINE ShapeRules& ShapeRules::add(Op op, ShapeRule rule) {
-  if (op == op::Other || op >= detail::op_count) throw UsageError("a rule for op::Other needs a domain and a name");
-  standard_.resize(detail::op_count);
-  standard_[op] = std::move(rule);
+  table_.add(op, std::move(rule));
   return *this;
 }
 
 DIMGUARD_INLINE ShapeRules& ShapeRules::add(std::string domain, std::string op_type, ShapeRule rule, int newest) {
-  if (domain == "ai.onnx") domain.clear();
-  const bool overrides_standard = domain.empty() && newest >= newest_opset && !standard_.empty();
-  if (overrides_standard) standard_[detail::find_op(op_type, newest_opset)] = nullptr;
-  named_.push_back({std::move(domain), std::move(op_type), newest, std::move(rule)});
+  table_.add(std::move(domain), std::move(op_type), std::move(rule), newest);
   return *this;
 }
 
-DIMGUARD_INLINE const ShapeRule* ShapeRules::find(Node node) const {
-  if (!standard_.empty() && standard_[node.op()]) return &standard_[node.op()];
-  for (std::size_t i = named_.size(); i-- > 0;) {
-    const Named& named = named_[i];
-    if (named.op_type == node.op_type() && named.domain == node.domain() && node.opset() <= named.newest) {
-      return named.rule ? &named.rule : nullptr;
-    }
-  }
-  return nullptr;
-}
+DIMGUARD_INLINE const ShapeRule* ShapeRules::find(Node node) const { return table_.find(node); }
 
 }  // namespace dimguard

@@ -5,6 +5,7 @@
 
 #include "dimguard/ir/copy.hpp"
 #include "dimguard/ir/edit.hpp"
+#include "dimguard/support/huge_pages.hpp"
 
 namespace dimguard::detail {
 
@@ -12,6 +13,7 @@ struct Copier::State {
   explicit State(Model& model) : target(model) {}
   Model& target;
   std::unordered_map<const void*, void*> copies;  // of values and functions
+  std::vector<ValueData*> by_id;                  // instead, for the values of a whole model
   const NodeData* call = nullptr;
 };
 
@@ -28,9 +30,16 @@ inline const Attribute* actual_attribute(const NodeData& call, const std::string
 DIMGUARD_INLINE Copier::Copier(Model& target) : state_(std::make_unique<State>(target)) {}
 DIMGUARD_INLINE Copier::~Copier() = default;
 
-DIMGUARD_INLINE void Copier::map(const ValueData& from, ValueData* to) { state_->copies[&from] = to; }
+DIMGUARD_INLINE void Copier::map(const ValueData& from, ValueData* to) {
+  if (state_->by_id.empty()) {
+    state_->copies[&from] = to;
+  } else {
+    state_->by_id[from.id] = to;
+  }
+}
 
 DIMGUARD_INLINE ValueData* Copier::mapped(ValueData* from) const {
+  if (from != nullptr && !state_->by_id.empty() && state_->by_id[from->id] != nullptr) return state_->by_id[from->id];
   const auto found = state_->copies.find(from);
   return found == state_->copies.end() ? from : static_cast<ValueData*>(found->second);
 }
@@ -70,9 +79,7 @@ DIMGUARD_INLINE NodeData& Copier::copy_node(const NodeData& node) {
   NodeData& copy = state_->target.new_node();
   copy.op = node.op;
   copy.opset = node.opset;
-  copy.op_type = node.op_type;
-  copy.domain = node.domain;
-  copy.overload = node.overload;
+  copy.operator_name = node.operator_name;
   copy.name = node.name;
   copy.extra = node.extra;
   copy.source = node.source;
@@ -118,11 +125,17 @@ DIMGUARD_INLINE void Copier::copy_graph(const GraphData& graph, GraphData& into)
   for (const Operand& output : graph.result->inputs) add_input(*into.result, mapped(output.value));
 }
 
+DIMGUARD_INLINE void Copier::copy_all(const Model& source) {
+  reserve_large(state_->by_id, source.value_ids());
+  state_->by_id.resize(source.value_ids());
+  copy_header(source);
+  state_->target.reserve(source.main->node_count);
+  copy_graph(*source.main, *state_->target.main);
+}
+
 DIMGUARD_INLINE Model copy_model(const Model& model) {
   Model copy;
-  Copier copier(copy);
-  copier.copy_header(model);
-  copier.copy_graph(*model.main, *copy.main);
+  Copier(copy).copy_all(model);
   return copy;
 }
 

@@ -15,7 +15,7 @@ inline void register_use(NodeData& node, std::size_t index) {
 inline void unregister_use(NodeData& node, std::size_t index) {
   const Operand operand = node.inputs[index];
   if (operand.value == nullptr || node.graph == nullptr) return;
-  std::vector<Use>& uses = operand.value->uses;
+  auto& uses = operand.value->uses;
   const Use moved = uses.back();
   uses[operand.use] = moved;
   moved.node->inputs[moved.input].use = operand.use;

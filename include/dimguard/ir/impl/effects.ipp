@@ -15,8 +15,8 @@ inline bool is_pure_contrib(const NodeData& node) {
       "FusedConv", "FusedGemm", "FusedMatMul", "Gelu", "MatMulIntegerToFloat", "MatMulNBits", "MultiHeadAttention",
       "QuantizeLinear", "QuickGelu", "RotaryEmbedding", "SkipLayerNormalization", "SkipSimplifiedLayerNormalization"};
   // clang-format on
-  return node.domain == "com.microsoft" && node.opset == 1 &&
-         std::find(std::begin(pure), std::end(pure), node.op_type) != std::end(pure);
+  return node.domain() == "com.microsoft" && node.opset == 1 &&
+         std::find(std::begin(pure), std::end(pure), node.op_type()) != std::end(pure);
 }
 
 inline bool draws_random_numbers(Node node) {

@@ -16,6 +16,17 @@ inline const Attribute* typed_attribute(Node node, std::string_view name, Attrib
   return found;
 }
 
+/// Empty for `op::Other`.
+inline const std::string& standard_op_type(Op op) {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all;
+    all.reserve(op_count);
+    for (const OpInfo& info : op_infos) all.emplace_back(info.name);
+    return all;
+  }();
+  return names[op];
+}
+
 template <class Item>
 const Item& only_item(Node node, const Attribute& attribute, std::vector<Item> AttributePayload::* list) {
   if (!attribute.payload || ((*attribute.payload).*list).empty()) {
@@ -56,6 +67,14 @@ DIMGUARD_INLINE std::vector<Node> Value::users() const {
     if (use.node != use.node->graph->result) nodes.emplace_back(use.node);
   }
   return nodes;
+}
+
+DIMGUARD_INLINE const std::string& Node::op_type() const {
+  return data().operator_name ? data_->operator_name->op_type : detail::standard_op_type(data_->op);
+}
+
+DIMGUARD_INLINE const std::string& Node::domain() const {
+  return data().operator_name ? data_->operator_name->domain : detail::standard_op_type(op::Other);
 }
 
 DIMGUARD_INLINE Values Node::inputs() const {

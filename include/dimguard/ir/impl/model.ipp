@@ -1,29 +1,63 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "dimguard/ir/model.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/huge_pages.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/support/text.hpp"
 
 namespace dimguard::detail {
 
-/// Objects at stable addresses, in blocks that double up to a cap: a small model stays small.
+/// Objects at stable addresses. Blocks grow with the pool, so a small model stays small and little of one lies unused.
 template <class T>
 class BlockPool {
  public:
-  T& add() {
-    if (blocks_.empty() || blocks_.back().size() == blocks_.back().capacity()) {
-      blocks_.emplace_back().reserve(size_ < 8 ? 8 : size_ < 1024 ? size_ : 1024);
+  BlockPool() = default;
+  BlockPool(const BlockPool&) = delete;
+  BlockPool& operator=(const BlockPool&) = delete;
+  ~BlockPool() {
+    while (last_ != nullptr) {
+      for (T* item = items_of(last_); item != last_->end; ++item) item->~T();
+      ::operator delete(std::exchange(last_, last_->previous));
     }
-    ++size_;
-    return blocks_.back().emplace_back();
   }
+
+  T& add() {
+    reserve(1);
+    T* item = new (last_->end) T();
+    ++last_->end;
+    ++size_;
+    return *item;
+  }
+
+  void reserve(std::size_t more) {
+    if (room() >= more) return;
+    const std::size_t count = std::max({more, size_ / 16, std::size_t{8}});
+    const std::size_t bytes = sizeof(Block) + count * sizeof(T);
+    void* memory = ::operator new(bytes);
+    advise_huge_pages(memory, bytes);
+    last_ = new (memory) Block{last_};
+    last_->end = items_of(last_);
+    last_->limit = last_->end + count;
+  }
+
   std::size_t size() const { return size_; }
+  std::size_t room() const { return last_ == nullptr ? 0 : static_cast<std::size_t>(last_->limit - last_->end); }
 
  private:
-  std::vector<std::vector<T>> blocks_;
+  /// Its items follow it.
+  struct alignas(T) Block {
+    Block* previous;
+    T* end = nullptr;
+    T* limit = nullptr;
+  };
+  static T* items_of(Block* block) { return reinterpret_cast<T*>(block + 1); }
+
+  Block* last_ = nullptr;
   std::size_t size_ = 0;
 };
 
@@ -63,9 +97,15 @@ DIMGUARD_INLINE NodeData& Model::new_node() {
 DIMGUARD_INLINE NodeData& Model::new_node(Op op) {
   NodeData& node = new_node();
   node.op = op;
-  node.op_type = op_infos[op].name;
   node.opset = opset();
   return node;
+}
+
+DIMGUARD_INLINE void Model::reserve(std::size_t nodes) {
+  // A new block abandons the rest of the last one, which only a large graph makes up for.
+  if (nodes < 8 * std::max(arena_->nodes.room(), arena_->values.room())) return;
+  arena_->nodes.reserve(nodes);
+  arena_->values.reserve(nodes);
 }
 
 DIMGUARD_INLINE std::size_t Model::node_ids() const { return arena_->nodes.size(); }
@@ -79,9 +119,13 @@ DIMGUARD_INLINE int find_opset(const std::vector<OpsetImport>& opsets, std::stri
   return 0;
 }
 
+DIMGUARD_INLINE std::string qualified_op_type(const NodeData& node) {
+  return concat(node.domain(), node.domain().empty() ? "" : ".", node.op_type());
+}
+
 DIMGUARD_INLINE std::string label(const NodeData& node) {
   if (node.graph != nullptr && node.graph->result == &node) return concat("the outputs of ", quote(node.graph->name));
-  std::string kind = printable(node.domain.empty() ? node.op_type : concat(node.domain, '.', node.op_type));
+  std::string kind = printable(qualified_op_type(node));
   if (!node.name.empty()) return concat(kind, ' ', quote(node.name));
   for (const ValueData* output : node.outputs) {
     if (output != nullptr && !output->name.empty()) return concat(kind, " -> ", quote(output->name));

@@ -13,13 +13,15 @@
 #include <string_view>
 #include <vector>
 
+#include "dimguard/support/huge_pages.hpp"
+
 namespace dimguard::detail::proto {
 
 static_assert(std::endian::native == std::endian::little, "dimguard: tensors are mapped as ONNX stores them");
 
 class Encoder {
  public:
-  void reserve(std::size_t bytes) { own_.reserve(bytes); }
+  void reserve(std::size_t bytes) { reserve_large(own_, bytes); }
 
   void integer(std::uint32_t field, std::int64_t value) {
     key(field, protozero::pbf_wire_type::varint);
@@ -89,7 +91,7 @@ class Encoder {
 
   std::string joined() const {
     std::string all;
-    all.reserve(size());
+    reserve_large(all, size());
     emit([&](std::string_view piece) { all += piece; });
     return all;
   }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "dimguard/onnx/impl/scope.hpp"
 #include "dimguard/onnx/impl/signature_check.hpp"
@@ -38,13 +37,13 @@ class GraphReader {
   }
 
   void read_main(std::string_view message) {
-    function_opsets_.clear();
+    function_opsets_ = {};
     in_function_ = false;
     graph(message, *model_->main, nullptr);
   }
 
   void read_body(const BodyParts& parts, Function& function) {
-    function_opsets_.clear();
+    function_opsets_ = {};
     for (const OpsetImport& imported : function.opsets) function_opsets_[imported.domain] = imported.version;
     in_function_ = true;
     GraphData& body = *function.body;
@@ -64,6 +63,11 @@ class GraphReader {
  private:
   using Kind = Attribute::Kind;
 
+  struct Named {
+    std::string_view domain, op_type, overload;
+    auto operator<=>(const Named&) const = default;
+  };
+
   struct Declaration {
     std::string_view name;
     DeclaredTypePtr type;
@@ -71,7 +75,7 @@ class GraphReader {
 
     void apply_to(ValueData& value) {
       if (type) value.declared = std::move(type);
-      if (!extra.empty()) value.extra = std::move(extra);
+      if (!extra.empty()) value.extra = KeptFields(extra);
     }
   };
 
@@ -95,7 +99,7 @@ class GraphReader {
     return declared;
   }
 
-  void value_infos(const Messages& messages, const Scope& scope) {
+  void value_infos(const Messages& messages, Scope& scope) {
     for (const std::string_view message : messages) {
       Declaration declared = declaration(message);
       ValueData* value = scope.own(declared.name);
@@ -171,29 +175,34 @@ class GraphReader {
     --depth_;
   }
 
+  /// What the first round leaves of all nodes for the second, in the nodes' order.
+  struct Leftovers {
+    Messages input_names;  ///< of the inputs that have no value yet; empty for an omitted one
+    Messages attributes;
+    std::vector<std::size_t> attribute_counts;
+  };
+
   /// In two rounds, since an unsorted node uses a name before its definition.
   void nodes(const Messages& messages, GraphData& graph, Scope& scope) {
     std::vector<NodeData*> all;
-    all.reserve(messages.size());
-    Messages input_names, attributes;
-    input_names.reserve(3 * messages.size());
-    attributes.reserve(messages.size());
-    std::vector<std::size_t> attribute_counts;
-    attribute_counts.reserve(messages.size());
+    Leftovers left;
+    reserve_large(all, messages.size());
+    reserve_large(left.attributes, messages.size());
+    reserve_large(left.attribute_counts, messages.size());
+    model_->reserve(messages.size());
     for (const std::string_view message : messages) {
+      const std::size_t ahead = all.size() + NameIndex::lookahead;
+      if (scope.names().is_large() && ahead < messages.size()) expect_outputs(messages[ahead], scope.names());
       all.push_back(&model_->new_node());
-      const std::size_t before = attributes.size();
-      define_node(message, *all.back(), all.size(), scope, input_names, attributes);
-      attribute_counts.push_back(attributes.size() - before);
+      define_node(message, *all.back(), all.size(), scope, left);
     }
-    std::span<const std::string_view> names_left = input_names;
-    std::span<const std::string_view> attributes_left = attributes;
+    std::span<const std::string_view> names_left = left.input_names;
+    std::span<const std::string_view> attributes_left = left.attributes;
     for (std::size_t i = 0; i < all.size(); ++i) {
       NodeData& node = *all[i];
       at_place([&] { return label(node); },
-               [&] { connect_node(node, names_left, attributes_left.first(attribute_counts[i]), scope); });
-      names_left = names_left.subspan(node.inputs.size());
-      attributes_left = attributes_left.subspan(attribute_counts[i]);
+               [&] { connect_node(node, names_left, attributes_left.first(left.attribute_counts[i]), scope); });
+      attributes_left = attributes_left.subspan(left.attribute_counts[i]);
       scope.advance();
     }
     if (!scope.is_sorted()) {
@@ -205,54 +214,67 @@ class GraphReader {
     for (NodeData* node : all) attach(graph, *node);
   }
 
-  void define_node(std::string_view message, NodeData& node, std::size_t step, Scope& scope, Messages& input_names,
-                   Messages& attributes) {
-    const std::size_t inputs_before = input_names.size();
+  static void expect_outputs(std::string_view message, const NameIndex& names) {
+    for_each_field(message, [&](const Field& field) {
+      if (field.number == NodeField::Output) names.expect(field.bytes());
+    });
+  }
+
+  /// An input that this graph has defined already is connected at once, while its name is still in the cache.
+  void define_node(std::string_view message, NodeData& node, std::size_t step, Scope& scope, Leftovers& left) {
+    const std::size_t attributes_before = left.attributes.size();
     output_names_.clear();
+    other_fields_.clear();
+    Named named;
     for_each_field(message, [&](const Field& field) {
       switch (field.number) {
         case NodeField::Input:
-          return input_names.push_back(field.bytes());
+          node.inputs.push_back({scope.own(field.bytes())});
+          if (node.inputs.back().value == nullptr) left.input_names.push_back(field.bytes());
+          break;
         case NodeField::Output:
           return output_names_.push_back(field.bytes());
         case NodeField::Attribute:
-          return attributes.push_back(field.bytes());
+          return left.attributes.push_back(field.bytes());
         case NodeField::Name:
           node.name = field.bytes();
           break;
         case NodeField::OpType:
-          node.op_type = field.bytes();
+          named.op_type = field.bytes();
           break;
         case NodeField::Domain:
-          node.domain = plain_domain(field.bytes());
+          named.domain = plain_domain(field.bytes());
           break;
         case NodeField::Overload:
-          node.overload = field.bytes();
+          named.overload = field.bytes();
           break;
         default:
-          // One allocation holds all that may follow, such as the stack traces that exporters leave.
-          if (node.extra.empty())
-            node.extra.reserve(static_cast<std::size_t>(message.data() + message.size() - field.encoded.data()));
-          node.extra += field.encoded;
+          other_fields_ += field.encoded;
       }
     });
-    node.inputs.resize(input_names.size() - inputs_before);
+    left.attribute_counts.push_back(left.attributes.size() - attributes_before);
+    node.extra = KeptFields(other_fields_);
+    identify(node, named);
     at_place([&] { return label(node); },
              [&] {
-               if (node.op_type.empty()) throw ModelError("a node names no operator");
+               if (named.op_type.empty()) throw ModelError("a node names no operator");
                for (const std::string_view name : output_names_)
                  add_output(node, name.empty() ? nullptr : &scope.define(*model_, name, step));
              });
   }
 
-  void connect_node(NodeData& node, std::span<const std::string_view> input_names,
+  /// Takes the names of its open inputs from the front of `input_names`.
+  void connect_node(NodeData& node, std::span<const std::string_view>& input_names,
                     std::span<const std::string_view> messages, Scope& scope) {
-    identify(node);
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      if (input_names[i].empty()) continue;
-      node.inputs[i].value = scope.resolve(input_names[i]);
-      if (node.inputs[i].value == nullptr)
-        throw ModelError(concat("its input ", quote(input_names[i]), " is not defined"));
+    if (node.opset == 0 && node.function == nullptr && node.domain().empty())
+      throw ModelError("the model imports no opset for ONNX's own operators");
+    for (Operand& input : node.inputs) {
+      if (input.value != nullptr) continue;
+      const std::string_view name = input_names.front();
+      input_names = input_names.subspan(1);
+      if (name.empty()) continue;
+      input.value = scope.resolve(name);
+      if (input.value == nullptr) throw ModelError(concat("its input ", quote(name), " is not defined"));
     }
     if (!messages.empty()) {
       Attributes attributes;
@@ -265,18 +287,19 @@ class GraphReader {
     check_signature_(node);
   }
 
-  void identify(NodeData& node) {
+  void identify(NodeData& node, const Named& named) {
     for (const NameMap<int>* opsets : {&function_opsets_, &model_opsets_}) {
-      const auto found = node.opset == 0 && !opsets->empty() ? opsets->find(node.domain) : opsets->end();
-      if (found != opsets->end()) node.opset = found->second;
+      const int* version = node.opset == 0 ? opsets->find(named.domain) : nullptr;
+      if (version != nullptr) node.opset = *version;
     }
-    const auto function = functions_.find({node.domain, node.op_type, node.overload});
-    if (function != functions_.end()) {
+    if (const auto function = functions_.find(named); function != functions_.end()) {
       node.function = function->second;
-    } else if (node.domain.empty()) {
-      if (node.opset == 0) throw ModelError("the model imports no opset for ONNX's own operators");
-      node.op = find_op(node.op_type, node.opset);
+    } else if (named.domain.empty()) {
+      node.op = find_op(named.op_type, node.opset);
     }
+    if (node.op != op::Other && named.overload.empty()) return;
+    node.operator_name = std::make_shared<const OperatorName>(
+        OperatorName{std::string(named.domain), std::string(named.op_type), std::string(named.overload)});
   }
 
   static void expect_distinct(const Attributes& attributes) {
@@ -391,12 +414,13 @@ class GraphReader {
   TensorReader* tensors_;
   std::vector<Finding>* findings_;
   SignatureCheck check_signature_;
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Function*> functions_;
+  std::map<Named, const Function*> functions_;
   NameMap<int> model_opsets_;
   NameMap<int> function_opsets_;
   NameMap<DeclaredTypePtr> types_;  // by encoding: a model has few distinct types
   std::vector<const NodeData*> calls_;
   Messages output_names_;
+  std::string other_fields_;
   std::size_t depth_ = 0;
   bool in_function_ = false;
 };

@@ -1,12 +1,13 @@
 // What the binary and the text writer agree on: the name of each value, and the type to declare for it.
 #pragma once
 
-#include <boost/unordered/unordered_flat_set.hpp>
-#include <deque>
+#include <forward_list>
 #include <functional>
 #include <string_view>
+#include <utility>
 
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/onnx/impl/name_index.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -15,21 +16,36 @@ namespace dimguard::detail::proto {
 /// Names that are unique among those taken so far.
 class UniqueNames {
  public:
-  void reserve(std::size_t more) { taken_.reserve(taken_.size() + more); }
+  void reserve(std::size_t more) { taken_.reserve(more); }
   /// `name` must stay alive.
-  bool claim(std::string_view name) { return !name.empty() && taken_.insert(name).second; }
-  void release(std::string_view name) { taken_.erase(name); }
+  bool claim(std::string_view name) {
+    const std::size_t before = count();
+    return !name.empty() && taken_.add(name) == before;
+  }
+  /// Visits the nodes in order, and fetches ahead what claiming `name_of` each will read.
+  template <class NameOf, class Visit>
+  void for_each_claimant(const GraphData& graph, const NameOf& name_of, const Visit& visit) {
+    const NodeData* ahead = taken_.is_large() ? graph.first : nullptr;
+    for (std::size_t i = 0; ahead != nullptr && i < NameIndex::lookahead; ++i) ahead = ahead->next;
+    for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
+      if (ahead != nullptr) taken_.expect(name_of(*std::exchange(ahead, ahead->next)));
+      visit(*node);
+    }
+  }
+  std::size_t count() const { return taken_.size(); }
+  /// Frees the names that were taken after the first `kept`.
+  void release_after(std::size_t kept) { taken_.truncate(kept); }
 
   std::string_view invent(std::string_view stem) {
-    std::string& name = invented_.emplace_back();
+    std::string& name = invented_.emplace_front();
     do name = concat(stem, '_', ++counter_);
     while (!claim(name));
     return name;
   }
 
  private:
-  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> taken_;
-  std::deque<std::string> invented_;
+  NameIndex taken_;
+  std::forward_list<std::string> invented_;
   std::size_t counter_ = 0;
 };
 
@@ -38,8 +54,10 @@ class Listing {
  public:
   using Annotate = std::function<DeclaredTypePtr(const ValueData&)>;
 
-  Listing(const Model& model, const Annotate& annotate)
-      : model_(&model), annotate_(&annotate), names_(model.value_ids()) {}
+  Listing(const Model& model, const Annotate& annotate) : model_(&model), annotate_(&annotate) {
+    reserve_large(names_, model.value_ids());
+    names_.resize(model.value_ids());
+  }
 
   /// A function's body is not inferred, so from here on the declared types are written.
   void start_functions() { annotate_ = nullptr; }
@@ -47,31 +65,15 @@ class Listing {
   /// Names the values of `graph` for the duration of `body`. Inputs and outputs have the first claim to theirs.
   template <class Body>
   void within(const GraphData& graph, const Body& body) {
-    std::vector<const ValueData*> values(graph.inputs.begin(), graph.inputs.end());
-    values.reserve(values.size() + graph.initializers.size() + graph.node_count + graph.result->inputs.size());
-    for (const Operand& output : graph.result->inputs) {
-      if (output.value != nullptr && output.value->graph == &graph) values.push_back(output.value);
-    }
-    for_each_initializer(graph, [&](const ValueData& value) { values.push_back(&value); });
-    for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
-      for (const ValueData* output : node->outputs) {
-        if (output != nullptr) values.push_back(output);
-      }
-    }
-    taken_.reserve(values.size());
-    for (const ValueData* value : values) {
-      if (names_[value->id].empty() && taken_.claim(value->name)) names_[value->id] = value->name;
-    }
-    for (const ValueData* value : values) {
-      if (names_[value->id].empty())
-        names_[value->id] = taken_.invent(value->name.empty() ? std::string_view("value") : value->name);
-    }
+    const std::size_t outer_names = taken_.count();
+    name_values(graph);
     body();
     if (&graph == model_->main) {
       taken_ = {};
       return;
     }
-    for (const ValueData* value : values) taken_.release(std::exchange(names_[value->id], {}));
+    taken_.release_after(outer_names);
+    for_each_defined_value(graph, [&](const ValueData& value) { names_[value.id] = {}; });
   }
 
   /// Empty for an omitted one.
@@ -86,12 +88,13 @@ class Listing {
   static std::vector<std::string_view> node_names(const GraphData& graph, UniqueNames& taken) {
     std::vector<std::string_view> names;
     std::vector<std::size_t> repeated;
-    names.reserve(graph.node_count);
+    reserve_large(names, graph.node_count);
     taken.reserve(graph.node_count);
-    for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
-      if (!node->name.empty() && !taken.claim(node->name)) repeated.push_back(names.size());
-      names.push_back(node->name);
-    }
+    const auto name_of = [](const NodeData& node) -> std::string_view { return node.name; };
+    taken.for_each_claimant(graph, name_of, [&](const NodeData& node) {
+      if (!node.name.empty() && !taken.claim(node.name)) repeated.push_back(names.size());
+      names.push_back(node.name);
+    });
     for (const std::size_t index : repeated) names[index] = taken.invent(names[index]);
     return names;
   }
@@ -152,6 +155,33 @@ class Listing {
   }
 
  private:
+  void name_values(const GraphData& graph) {
+    std::vector<const ValueData*> unnamed;
+    const auto claim = [&](const ValueData& value) {
+      if (!names_[value.id].empty()) return;
+      if (!taken_.claim(value.name)) return unnamed.push_back(&value);
+      names_[value.id] = value.name;
+    };
+    taken_.reserve(graph.inputs.size() + graph.initializers.size() + graph.node_count);
+    for (const ValueData* input : graph.inputs) claim(*input);
+    for (const Operand& output : graph.result->inputs) {
+      if (output.value != nullptr && output.value->graph == &graph) claim(*output.value);
+    }
+    for_each_initializer(graph, claim);
+    const auto first_name = [](const NodeData& node) {
+      return node.outputs.empty() || node.outputs[0] == nullptr ? std::string_view() : node.outputs[0]->name;
+    };
+    taken_.for_each_claimant(graph, first_name, [&](const NodeData& node) {
+      for (const ValueData* output : node.outputs) {
+        if (output != nullptr) claim(*output);
+      }
+    });
+    for (const ValueData* value : unnamed) {
+      if (names_[value->id].empty())
+        names_[value->id] = taken_.invent(value->name.empty() ? std::string_view("value") : value->name);
+    }
+  }
+
   static bool is_output_of(const GraphData& graph, const ValueData& value) {
     for (const Use& use : value.uses) {
       if (use.node == graph.result) return true;

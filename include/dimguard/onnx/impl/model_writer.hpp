@@ -31,7 +31,8 @@ class ModelWriter {
 
   void write(const Model& model) {
     // Room that stays untouched costs nothing, while each growth copies the message to fresh pages.
-    out_.reserve(std::min<std::size_t>(model.node_ids() * 768, std::size_t{1} << 25U));
+    const std::size_t nodes = model.node_ids();
+    out_.reserve(std::clamp<std::size_t>(std::size_t{1} << 25U, nodes * 128, nodes * 768));
     out_.integer(ModelField::IrVersion, model.ir_version);
     out_.fields(model.extra);
     out_.message(ModelField::Graph, [&] { graph(*model.main); });
@@ -60,7 +61,7 @@ class ModelWriter {
       out_.message(field, [&] {
         out_.bytes(ValueInfoField::Name, listing_.name(&value));
         if (type) encode_type(out_, ValueInfoField::Type, *type);
-        out_.fields(value.extra);
+        out_.fields(value.extra.encoded());
       });
     };
   }
@@ -112,11 +113,11 @@ class ModelWriter {
         for (const Operand& input : node->inputs) out_.bytes(NodeField::Input, listing_.name(input.value));
         for (const ValueData* output : node->outputs) out_.bytes(NodeField::Output, listing_.name(output));
         out_.bytes_if_any(NodeField::Name, name);
-        out_.bytes(NodeField::OpType, node->op_type);
+        out_.bytes(NodeField::OpType, node->op_type());
         for (const Attribute& given : node->attributes) attribute(NodeField::Attribute, given);
-        out_.bytes_if_any(NodeField::Domain, node->domain);
-        out_.bytes_if_any(NodeField::Overload, node->overload);
-        out_.fields(node->extra);
+        out_.bytes_if_any(NodeField::Domain, node->domain());
+        out_.bytes_if_any(NodeField::Overload, node->overload());
+        out_.fields(node->extra.encoded());
       });
       node = node->next;
     }

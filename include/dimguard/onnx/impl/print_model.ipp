@@ -132,14 +132,14 @@ class TextPrinter {
 
   static std::string operator_text(const NodeData& node) {
     std::string out;
-    for (std::string_view rest = node.domain; !rest.empty();) {
+    for (std::string_view rest = node.domain(); !rest.empty();) {
       const std::size_t dot = rest.find('.');
       const bool splits = dot != 0 && dot < rest.size() - 1;
       out += word_text(splits ? rest.substr(0, dot) : rest) + '.';
       rest.remove_prefix(splits ? dot + 1 : rest.size());
     }
-    out += word_text(node.op_type);
-    return node.overload.empty() ? out : concat(out, ':', word_text(node.overload));
+    out += word_text(node.op_type());
+    return node.overload().empty() ? out : concat(out, ':', word_text(node.overload()));
   }
 
   std::string node(const NodeData& node, std::string_view node_name) {

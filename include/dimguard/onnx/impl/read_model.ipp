@@ -10,7 +10,7 @@ namespace proto {
 /// Of two imports of one domain, the later counts.
 inline std::vector<OpsetImport> decode_opsets(const Messages& messages, std::vector<Finding>& findings) {
   std::vector<OpsetImport> opsets;
-  NameMap<std::size_t> positions;
+  NameIndex positions;
   for (const std::string_view message : messages) {
     std::string_view domain;
     std::int64_t version = 0;
@@ -20,7 +20,7 @@ inline std::vector<OpsetImport> decode_opsets(const Messages& messages, std::vec
     });
     if (version < 0 || version > INT32_MAX)
       throw ModelError(concat("the domain ", quote(domain), " can't have version ", version));
-    const std::size_t position = positions.try_emplace(domain, opsets.size()).first->second;
+    const std::size_t position = positions.add(domain);
     if (position == opsets.size()) opsets.push_back({std::string(domain)});
     opsets[position].version = static_cast<int>(version);
   }

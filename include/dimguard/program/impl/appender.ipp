@@ -22,7 +22,7 @@ DIMGUARD_INLINE Value Appender::add_check(Cond cond, std::string_view name) {
 DIMGUARD_INLINE void Appender::place(NodeData& node) {
   node.source = source;
   for (ValueData* output : node.outputs) {
-    if (output != nullptr) output->name = state().names.take(node.op_type);
+    if (output != nullptr) output->name = state().names.take(node.op_type());
   }
   attach(*graph_, node);
   ++state().edits;

@@ -22,13 +22,13 @@ DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inpu
   };
   if (count < static_cast<std::size_t>(info.min_inputs) || exceeds(count, info.max_inputs) || outputs == 0 ||
       exceeds(outputs, info.max_outputs)) {
-    refuse(detail::concat(node.op_type, " can't have ", count, " inputs and ", outputs, " outputs"));
+    refuse(detail::concat(node.op_type(), " can't have ", count, " inputs and ", outputs, " outputs"));
   }
   node.inputs.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     detail::ValueData* input = inputs[i] ? reachable(*data_of(inputs[i])) : nullptr;
     if (inputs[i] && input == nullptr) {
-      refuse(detail::concat(node.op_type, " can't read ", detail::quote(inputs[i].name()), " from here"));
+      refuse(detail::concat(node.op_type(), " can't read ", detail::quote(inputs[i].name()), " from here"));
     }
     detail::add_input(node, input);
   }
@@ -52,8 +52,8 @@ DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_vie
     return add_node(op, inputs, std::move(attributes), outputs);
   }
   detail::NodeData& node = state_->model.new_node();
-  node.domain = domain;
-  node.op_type = op_type;
+  node.operator_name =
+      std::make_shared<const detail::OperatorName>(detail::OperatorName{std::string(domain), std::string(op_type)});
   node.opset = state_->model.opset(domain);
   if (node.opset == 0) refuse("the model does not import the domain " + detail::quote(domain));
   for (const auto& function : state_->model.functions) {
@@ -74,9 +74,7 @@ DIMGUARD_EMITTED Node Emitter::add_like(Node node, const Values& inputs, const A
   detail::NodeData& copy = state_->model.new_node();
   copy.op = original.op;
   copy.opset = original.opset;
-  copy.op_type = original.op_type;
-  copy.domain = original.domain;
-  copy.overload = original.overload;
+  copy.operator_name = original.operator_name;
   copy.function = original.function;
   for (const detail::ValueData* output : original.outputs) {
     detail::add_output(copy, output == nullptr ? nullptr : &state_->model.new_value());

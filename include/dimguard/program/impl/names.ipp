@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <unordered_map>
 #include <utility>
 
 #include "dimguard/ir/defined_values.hpp"
@@ -8,30 +10,36 @@
 
 namespace dimguard::detail {
 
+/// Names by hash. A collision only skips a free name.
+struct FreshNames::Taken {
+  boost::unordered_flat_set<std::size_t> names;
+  std::unordered_map<std::size_t, std::size_t> last_numbers;  // tried for a stem
+
+  bool claim(std::string_view name) { return names.insert(std::hash<std::string_view>{}(name)).second; }
+};
+
+DIMGUARD_INLINE FreshNames::FreshNames() : taken_(std::make_unique<Taken>()) {}
+DIMGUARD_INLINE FreshNames::~FreshNames() = default;
+
 DIMGUARD_INLINE void FreshNames::prepare(Model& model) {
   if (std::exchange(prepared_, true)) return;
-  const auto claim = [&](std::string_view name) {
-    return taken_.emplace(std::hash<std::string_view>{}(name), 0).second;
-  };
-  taken_.reserve(model.value_ids() + model.node_ids());
+  taken_->names.reserve(model.value_ids());
   std::vector<ValueData*> repeated;
   for_each_graph(*model.main, [&](const GraphData& graph) {
     for_each_defined_value(graph, [&](ValueData& value) {
-      if (!claim(value.name) && &graph != model.main) repeated.push_back(&value);
+      if (!taken_->claim(value.name) && &graph != model.main) repeated.push_back(&value);
     });
   });
-  for_each_node(*model.main, [&](const NodeData& node) { claim(node.name); });
+  for_each_node(*model.main, [&](const NodeData& node) { taken_->claim(node.name); });
   for (ValueData* value : repeated) value->name = take(value->name);
 }
 
 DIMGUARD_INLINE std::string FreshNames::take(std::string_view stem) {
-  const std::hash<std::string_view> hash;
-  const auto [entry, is_new] = taken_.emplace(hash(stem), 0);
-  if (is_new) return std::string(stem);
-  std::size_t& number = entry->second;
+  if (taken_->claim(stem)) return std::string(stem);
+  std::size_t& number = taken_->last_numbers[std::hash<std::string_view>{}(stem)];
   while (true) {
     std::string name = concat(stem, '_', ++number);
-    if (taken_.emplace(hash(name), 0).second) return name;
+    if (taken_->claim(name)) return name;
   }
 }
 

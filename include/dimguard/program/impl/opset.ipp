@@ -84,7 +84,7 @@ class NodeConverter {
       if (rises_to(18)) set({"num_outputs", node_.output_count()});
       if (falls_below(18)) spell_out_split();
     }
-    if (!data_.op_type.starts_with("Reduce") || is({op::ReduceSum})) return;
+    if (!data_.op_type().starts_with("Reduce") || is({op::ReduceSum})) return;
     if (rises_to(18)) list_to_input("axes", 1);
     if (!falls_below(18)) return;
     const Ints axes = node_.input(1) ? constant_input(1) : Ints();
@@ -114,7 +114,7 @@ class NodeConverter {
     }
     if (is({op::Scatter})) {
       data_.op = op::ScatterElements;
-      data_.op_type = "ScatterElements";
+      data_.operator_name = nullptr;
     } else if (is({op::Slice}) && rises_to(10)) {
       list_to_input("starts", 1);
       list_to_input("ends", 2);
@@ -284,7 +284,7 @@ inline void convert_opset(ProgramState& state, int target) {
   std::vector<Finding> unknown_attributes;
   proto::SignatureCheck check_signature(unknown_attributes);
   for_each_node(*model.main, [&](NodeData& node) {
-    if (!node.domain.empty()) return;
+    if (!node.domain().empty()) return;
     NodeConverter converter(state, node, target);
     converter.run();
     try {

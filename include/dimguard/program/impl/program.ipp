@@ -59,10 +59,8 @@ DIMGUARD_EMITTED Value AnyProgram::value(std::string_view name) const {
 
 DIMGUARD_EMITTED std::size_t AnyProgram::node_count() const {
   const detail::Model& model = detail::state_of(*this).model;
-  std::size_t count = 0;
-  const auto add = [&](const detail::NodeData& node) { count += node.op == op::Constant ? 0 : 1; };
-  detail::for_each_node(*model.main, add);
-  for (const auto& function : model.functions) detail::for_each_node(*function->body, add);
+  std::size_t count = detail::counted_nodes(*model.main);
+  for (const auto& function : model.functions) count += detail::counted_nodes(*function->body);
   return count;
 }
 

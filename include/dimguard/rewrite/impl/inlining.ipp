@@ -32,7 +32,7 @@ inline bool can_inline(const Model& model, const NodeData& call) {
     const int version = model.opset(imported.domain);
     if (version != 0 && version != imported.version) return false;
   }
-  const std::vector<Operand>& results = function.body->result->inputs;
+  const auto& results = function.body->result->inputs;
   const auto is_computed = [](const Operand& result) { return result.value != nullptr && !result.value->is_input; };
   return call.outputs.size() <= results.size() && std::all_of(results.begin(), results.end(), is_computed) &&
          !call.has_subgraphs;
@@ -69,7 +69,7 @@ DIMGUARD_EMITTED bool BasicRewriter::inline_call(detail::NodeData& call) {
   for (const detail::OpsetImport& imported : call.function->opsets) {
     if (model.opset(imported.domain) == 0) model.opsets.push_back(imported);
   }
-  const std::string prefix = (call.name.empty() ? call.op_type : call.name) + '/';
+  const std::string prefix = detail::concat(call.name.empty() ? call.op_type() : call.name, '/');
   for (const detail::NodeData* original = body.first; original != nullptr; original = original->next) {
     detail::NodeData& copy = copier.copy_node(*original);
     copy.source = call.source;

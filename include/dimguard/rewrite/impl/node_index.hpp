@@ -19,13 +19,12 @@ struct NodeIndex {
     nodes.clear();
     ops.clear();
     working = 0;
-    const auto count = [&](const NodeData& node) { working += node.op == op::Constant ? 0 : 1; };
     for_each_node(*model.main, [&](NodeData& node) {
       nodes.emplace_back(&node);
       ops.push_back(node.op);
-      count(node);
+      working += is_counted(node) ? 1 : 0;
     });
-    for (const auto& function : model.functions) for_each_node(*function->body, count);
+    for (const auto& function : model.functions) working += counted_nodes(*function->body);
     return *this;
   }
 };

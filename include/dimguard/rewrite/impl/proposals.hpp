@@ -10,17 +10,18 @@ struct Proposals {
   struct NodeNotes {
     bool proposed = false;        ///< a pass made it, and it has not been in the graph yet
     bool computes_sizes = false;  ///< see `Emitter::computing_sizes`
-    Cond unproven{true};          ///< what it requires beyond what was known when it was made
+    std::uint32_t unproven = 0;   ///< where `requirements` has what it needs beyond what was known when it was made
     std::uint32_t seen = 0;       ///< the last attempt that visited it
     std::uint32_t reader = 0;     ///< the last attempt in which it read a replaced value
   };
 
   NodeNotes& notes(const NodeData& node) {
-    if (node.id >= nodes.size()) nodes.resize(node.id + std::size_t{1024});
+    if (node.id >= nodes.size()) nodes.resize(node.id + std::size_t{1});
     return nodes[node.id];
   }
 
   std::vector<NodeNotes> nodes;
+  std::vector<Cond> requirements{Cond(true)};
   std::uint32_t attempt = 0;
   std::vector<bool> dropped;  ///< by value id: it has a dead entry among the main graph's initializers
   NodeIndex index;
@@ -29,7 +30,10 @@ struct Proposals {
 };
 
 inline Proposals& proposals_of(ProgramState& state) {
-  if (!state.proposals) state.proposals = std::make_shared<Proposals>();
+  if (!state.proposals) {
+    state.proposals = std::make_shared<Proposals>();
+    state.proposals->nodes.resize(state.model.node_ids());
+  }
   return *state.proposals;
 }
 

@@ -96,7 +96,7 @@ class Replacement {
     }
     graph_ = old_value.graph;
     if (&old_value == &new_value || is_run_time_check(old_value.producer)) return;
-    Pair pair{&old_value, &new_value, old_value.uses};
+    Pair pair{&old_value, &new_value, {old_value.uses.begin(), old_value.uses.end()}};
     std::erase_if(pair.uses, [](const Use& use) { return is_run_time_check(use.node); });
     const auto is_own_output = [&](const Use& use) { return use.node == graph_->result; };
     if (old_value.output_uses > 0 && std::any_of(pair.uses.begin(), pair.uses.end(), is_own_output)) {
@@ -127,9 +127,9 @@ class Replacement {
   NodeData& anchor_in(const GraphData& graph) const { return *ancestor_in(graph, *first_reader_); }
 
   void check_new_node(NodeData& node) {
-    const Cond required = proposals_.notes(node).unproven;
+    const Cond required = proposals_.requirements[proposals_.notes(node).unproven];
     if (!graph_->facts->proven(required)) {
-      refusal_ = concat("could not prove ", required, ", which the new ", node.op_type, " requires");
+      refusal_ = concat("could not prove ", required, ", which the new ", node.op_type(), " requires");
     } else if (node.has_subgraphs || (!proposals_.notes(node).proposed && !is_deterministic(Node(&node)))) {
       refusal_ = concat(label(node), " has been removed, and can't be brought back");
     }
@@ -290,7 +290,7 @@ class Replacement {
     }
     for (const NodeData* node : new_nodes_) {
       for (ValueData* output : node->outputs) {
-        if (output != nullptr && output->name.empty()) output->name = state_.names.take(node->op_type);
+        if (output != nullptr && output->name.empty()) output->name = state_.names.take(node->op_type());
       }
     }
   }

@@ -10,8 +10,8 @@ namespace dimguard {
 namespace detail {
 
 inline bool is_same_computation(const NodeData& a, const NodeData& b) {
-  if (a.op != b.op || a.opset != b.opset || a.function != b.function || a.op_type != b.op_type ||
-      a.domain != b.domain) {
+  if (a.op != b.op || a.opset != b.opset || a.function != b.function || a.op_type() != b.op_type() ||
+      a.domain() != b.domain()) {
     return false;
   }
   // The number of outputs is a parameter of Split, among others.
@@ -123,7 +123,9 @@ DIMGUARD_EMITTED void BasicRewriter::place(detail::NodeData& node) {
   try {
     Cond all(true);
     for (const Cond unproven : state().inference.infer_proposed(node, *scope->facts)) all = all && unproven;
-    proposals.notes(node).unproven = all;
+    if (identical(all, Cond(true))) return;
+    proposals.notes(node).unproven = static_cast<std::uint32_t>(proposals.requirements.size());
+    proposals.requirements.push_back(all);
   } catch (const ModelError& error) {
     refuse(detail::concat("the new node is invalid: ", error.what()));
   }
@@ -186,7 +188,7 @@ DIMGUARD_EMITTED bool BasicRewriter::remove(Value value) {
   if (data.producer == nullptr) {
     detail::drop_initializer(state(), data);
   } else if (detail::is_optional_output(*data.producer, data.index)) {
-    std::vector<detail::ValueData*>& outputs = data.producer->outputs;
+    auto& outputs = data.producer->outputs;
     outputs[data.index] = nullptr;
     while (!outputs.empty() && outputs.back() == nullptr) outputs.pop_back();
     data.graph = nullptr;

@@ -8,6 +8,12 @@
 
 namespace dimguard::detail {
 
+DIMGUARD_INLINE std::string concat_parts(std::initializer_list<TextPart> parts) {
+  std::string out;
+  for (const TextPart& part : parts) part.append_to(out);
+  return out;
+}
+
 /// The length of the harmless UTF-8 character that starts `text`, or 0.
 inline std::size_t printable_prefix(std::string_view text) {
   const auto byte = [&](std::size_t i) -> unsigned { return static_cast<unsigned char>(text[i]); };

@@ -26,8 +26,7 @@ inline void add_unknowns_rule(ShapeRules& rules) {
 
 inline NodeData& unknowns_node(ProgramState& state, ValueData& input) {
   NodeData& node = state.model.new_node();
-  node.domain = unknowns_domain;
-  node.op_type = "Unknowns";
+  node.operator_name = std::make_shared<const OperatorName>(OperatorName{std::string(unknowns_domain), "Unknowns"});
   node.name = "the state of a loop";
   add_input(node, &input);
   return node;

@@ -66,7 +66,8 @@ inline void print_shapes(std::ostream& out, const AnyProgram& program, bool ever
   for (const Value input : program.graph().inputs()) rows.push_back({input.name(), "input", to_string(input.type())});
   if (every_value) {
     for_each_computed(*state_of(program).model.main, 0, [&](const ValueData& value, std::size_t depth) {
-      rows.push_back({std::string(2 * depth, ' ') + value.name, value.producer->op_type, to_string(value.type)});
+      rows.push_back(
+          {std::string(2 * depth, ' ') + value.name, std::string(value.producer->op_type()), to_string(value.type)});
     });
   }
   for (const Value output : program.graph().outputs())
