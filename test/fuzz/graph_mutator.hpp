@@ -171,7 +171,9 @@ class GraphMutator {
     for (int i = 0; i < std::max(signature->min_outputs, 1); ++i) dg::detail::add_output(node, &model_.new_value());
     ValueData* source = place.outputs.empty() ? nullptr : place.outputs[0];
     if (source != nullptr && below(3) == 0) {
-      dg::detail::replace_uses(*source, *node.outputs[0]);
+      while (!source->uses.empty()) {
+        dg::detail::set_input(*source->uses.back().node, source->uses.back().input, node.outputs[0]);
+      }
     } else if (node.graph == model_.main) {
       dg::detail::add_input(*model_.main->result, node.outputs[0]);
     }

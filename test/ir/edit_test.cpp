@@ -33,7 +33,9 @@ TEST_CASE("use lists follow attaching, detaching and replacing") {
   CHECK(dg::Value(&x).users().size() == 2);
 
   detach(first);
-  replace_uses(x, y);
+  set_input(second, 0, &y);
+  set_input(*model.main->result, 0, &y);
+  CHECK(x.uses.empty());
   CHECK(first.inputs[0].value == &x);
   CHECK(second.inputs[0].value == &y);
   CHECK(!dg::Value(&x).is_output());

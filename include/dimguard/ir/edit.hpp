@@ -24,7 +24,6 @@ DIMGUARD_INLINE void attach(GraphData& graph, NodeData& node, NodeData* next = n
 DIMGUARD_INLINE void detach(NodeData& node);
 /// Detaches a node for good, with the nodes of its subgraphs.
 DIMGUARD_INLINE void erase(NodeData& node);
-DIMGUARD_INLINE void replace_uses(ValueData& old_value, ValueData& new_value);
 
 /// Whether `inner` is `outer` or lies within it.
 DIMGUARD_INLINE bool encloses(const GraphData& outer, const GraphData& inner);

@@ -55,9 +55,6 @@ struct IndexElement {
                 "dimguard: indices must be 64-bit or 32-bit integers; use cast<std::int64_t>(x)");
 };
 
-template <class T>
-struct AnyElement {};
-
 /// `T`, but not before `Later` is known.
 template <class T, class Later>
 using Dependent = std::conditional_t<always_false<Later>, Later, T>;

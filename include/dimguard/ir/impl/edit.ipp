@@ -111,14 +111,6 @@ DIMGUARD_INLINE void erase(NodeData& node) {
   detach(node);
 }
 
-DIMGUARD_INLINE void replace_uses(ValueData& old_value, ValueData& new_value) {
-  if (&old_value == &new_value) return;
-  while (!old_value.uses.empty()) {
-    const Use use = old_value.uses.back();
-    set_input(*use.node, use.input, &new_value);
-  }
-}
-
 DIMGUARD_INLINE bool encloses(const GraphData& outer, const GraphData& inner) {
   const GraphData* graph = &inner;
   while (graph != nullptr && graph != &outer) graph = parent_of(*graph);

@@ -1,9 +1,9 @@
-// From GraphProto, NodeProto and AttributeProto to the IR.
+// From GraphProto and NodeProto to the IR.
 #pragma once
 
-#include <algorithm>
 #include <map>
 
+#include "dimguard/onnx/impl/attribute_reader.hpp"
 #include "dimguard/onnx/impl/scope.hpp"
 #include "dimguard/onnx/impl/signature_check.hpp"
 #include "dimguard/onnx/impl/structure.hpp"
@@ -49,7 +49,8 @@ class GraphReader {
     GraphData& body = *function.body;
     Scope scope(nullptr, parts.input_names.size() + parts.nodes.size());
     for (const std::string_view name : parts.input_names) add_graph_input(body, scope.define(*model_, name, 0));
-    for (const std::string_view message : parts.defaults) function.defaults.push_back(attribute(message, nullptr));
+    for (const std::string_view message : parts.defaults)
+      function.defaults.push_back(attributes_in(nullptr).one(message));
     nodes(parts.nodes, body, scope);
     value_infos(parts.value_infos, scope);
     for (const std::string_view name : parts.output_names) output(name, body, scope);
@@ -61,8 +62,6 @@ class GraphReader {
   }
 
  private:
-  using Kind = Attribute::Kind;
-
   struct Named {
     std::string_view domain, op_type, overload;
     auto operator<=>(const Named&) const = default;
@@ -276,15 +275,17 @@ class GraphReader {
       input.value = scope.resolve(name);
       if (input.value == nullptr) throw ModelError(concat("its input ", quote(name), " is not defined"));
     }
-    if (!messages.empty()) {
-      Attributes attributes;
-      attributes.reserve(messages.size());
-      for (const std::string_view message : messages) attributes.push_back(attribute(message, &scope));
-      expect_distinct(attributes);
-      set_attributes(node, std::move(attributes));
-    }
+    if (!messages.empty()) set_attributes(node, attributes_in(&scope).all(messages));
     if (node.function != nullptr) return calls_.push_back(&node);
     check_signature_(node);
+  }
+
+  AttributeReader attributes_in(Scope* scope) {
+    return {*tensors_, in_function_, [this, scope](std::string_view message) {
+              GraphData& inner = model_->new_graph();
+              graph(message, inner, scope);
+              return &inner;
+            }};
   }
 
   void identify(NodeData& node, const Named& named) {
@@ -300,114 +301,6 @@ class GraphReader {
     if (node.op != op::Other && named.overload.empty()) return;
     node.operator_name = std::make_shared<const OperatorName>(
         OperatorName{std::string(named.domain), std::string(named.op_type), std::string(named.overload)});
-  }
-
-  static void expect_distinct(const Attributes& attributes) {
-    if (attributes.size() < 2) return;
-    Messages names;
-    names.reserve(attributes.size());
-    for (const Attribute& attribute : attributes) names.push_back(attribute.name);
-    std::sort(names.begin(), names.end());
-    const auto twice = std::adjacent_find(names.begin(), names.end());
-    if (twice != names.end()) throw ModelError(concat("attribute ", quote(*twice), " is given twice"));
-  }
-
-  /// Only the field that its kind names gives an attribute its value. The oldest files state no kind.
-  Attribute attribute(std::string_view message, Scope* scope) {
-    Attribute result;
-    Kind seen = Kind::Undefined;
-    std::shared_ptr<AttributePayload> stored;
-    const auto payload = [&]() -> AttributePayload& {
-      if (!stored) stored = std::make_shared<AttributePayload>();
-      return *stored;
-    };
-    for_each_field(message, [&](const Field& field) {
-      if (field.number == AttributeField::Name) {
-        result.name = field.bytes();
-      } else if (field.number == AttributeField::Kind) {
-        result.kind = static_cast<Kind>(static_cast<std::int32_t>(field.integer()));
-      } else if (field.number == AttributeField::Reference) {
-        payload().reference = field.bytes();
-      } else if (const Kind kind = attribute_kind_of(field.number); kind != Kind::Undefined) {
-        seen = kind;
-      } else {
-        payload().extra += field.encoded;
-      }
-    });
-    at_place([&] { return concat("attribute ", quote(result.name)); },
-             [&] {
-               const bool is_reference = stored && !stored->reference.empty();
-               if (result.kind == Kind::Undefined && !is_reference) result.kind = seen;
-               if (result.kind < Kind::Undefined || result.kind > Kind::Types ||
-                   (result.kind == Kind::Undefined && !is_reference)) {
-                 throw ModelError("it has no type that we know");
-               }
-               if (is_reference && !in_function_)
-                 throw ModelError("it refers to a function's attribute, but is in no function");
-               if (is_reference) return;
-               if (result.kind != Kind::Int && result.kind != Kind::Ints && result.kind != Kind::Float) payload();
-               std::size_t count = 0;
-               for_each_field(message, [&](const Field& field) {
-                 if (attribute_kind_of(field.number) != result.kind) return;
-                 attribute_value(field, result, stored.get(), scope);
-                 ++count;
-               });
-               check_value_count(result.kind, count, seen);
-               if (result.kind == Kind::String && count == 0) stored->strings.emplace_back();
-             });
-    result.payload = std::move(stored);
-    return result;
-  }
-
-  /// Some writers leave out a 0 or an empty string.
-  static void check_value_count(Kind kind, std::size_t count, Kind seen) {
-    const bool is_message =
-        kind == Kind::Tensor || kind == Kind::Graph || kind == Kind::SparseTensor || kind == Kind::Type;
-    if (count == 0 && seen != Kind::Undefined)
-      throw ModelError(concat("its type is ", kind, ", but its value is of type ", seen));
-    if (is_message ? count != 1 : kind == Kind::String && count > 1)
-      throw ModelError(concat("it must hold one ", kind));
-  }
-
-  void attribute_value(const Field& field, Attribute& attribute, AttributePayload* payload, Scope* scope) {
-    switch (attribute.kind) {
-      case Kind::Int:
-        attribute.integer = field.integer();
-        break;
-      case Kind::Float:
-        attribute.real = field.real();
-        break;
-      case Kind::Ints:
-        return field.append_integers(attribute.integers);
-      case Kind::Floats:
-        for (std::string_view rest = field.fixed_items(sizeof(float)); !rest.empty();
-             rest.remove_prefix(sizeof(float))) {
-          std::memcpy(&payload->floats.emplace_back(), rest.data(), sizeof(float));
-        }
-        break;
-      case Kind::String:
-      case Kind::Strings:
-        payload->strings.emplace_back(field.bytes());
-        break;
-      case Kind::Tensor:
-      case Kind::Tensors:
-        return payload->tensors.push_back(tensors_->dense(field.bytes()));
-      case Kind::SparseTensor:
-      case Kind::SparseTensors:
-        return payload->tensors.push_back(tensors_->sparse(field.bytes()));
-      case Kind::Graph:
-      case Kind::Graphs:
-        payload->graphs.push_back(&model_->new_graph());
-        return graph(field.bytes(), *payload->graphs.back(), scope);
-      default:
-        payload->types.push_back(decode_type(field.bytes()));
-    }
-  }
-
-  static Kind attribute_kind_of(std::uint32_t field) {
-    const auto* found = std::find(std::begin(attribute_value_fields), std::end(attribute_value_fields), field);
-    return found == std::end(attribute_value_fields) ? Kind::Undefined
-                                                     : static_cast<Kind>(found - attribute_value_fields);
   }
 
   Model* model_;
