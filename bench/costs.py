@@ -1,13 +1,16 @@
 """Costs of whole processes, each as a ratio to a baseline in the same run.
 
-    PYTHON bench/costs.py BUILD_DIR [compile] [weights] [policy] [files MODEL...]
+    PYTHON bench/costs.py BUILD_DIR [compile] [growth] [weights] [policy] [files MODEL...]
 
 compile   GCC's time for typical files, against one that includes only standard containers
+growth    time and peak memory per node as graphs grow tenfold; needs -Dbenchmarks=true
 weights   a model with 3 GB of external weights, against cp; needs the onnx package and 9 GB of disk
 policy    instructions of a pass through the typed pipeline, against the core; needs valgrind and -Dbenchmarks=true
 files     infer -o and optimize, against merely reading and writing the file with cp
 """
 
+import itertools
+import json
 import os
 import re
 import statistics
@@ -63,6 +66,27 @@ def compile_costs(scratch: Path) -> None:
         print(f"{name}: {seconds:.2f} s, {seconds / baseline:.1f}x, {megabytes:.0f} MB")
 
 
+def growth_costs(build: Path, scratch: Path) -> None:
+    sizes = (8_000, 80_000, 800_000)
+    for size in sizes:
+        subprocess.run([build / "bench/write_graphs", scratch, str(size)], check=True)
+    program, target = build / "dimguard", scratch / "out.onnx"
+    for graph in ("chain", "fan_out", "many_symbols"):
+        models = [scratch / f"{graph}-{size}.onnx" for size in sizes]
+        reports = (subprocess.check_output([program, "optimize", model, "-o", target, "--json"]) for model in models)
+        nodes = [json.loads(report)["nodes_before"] for report in reports]
+        for verb in ("infer", "optimize"):
+            # The sizes take turns, so that a slow spell of the machine meets them all.
+            rounds = [[measure(program, verb, model, "-o", target) for model in models] for _ in range(7)]
+            best = [min(runs) for runs in zip(*rounds, strict=True)]
+            times = [1e6 * seconds / count for (seconds, _, _), count in zip(best, nodes, strict=True)]
+            growth = max(later / earlier for earlier, later in itertools.pairwise(times))
+            # The difference leaves out what any process holds.
+            peak = 2**20 * (best[-1][2] - best[-2][2]) / (nodes[-1] - nodes[-2])
+            listed = ", ".join(f"{each:.2f}" for each in times)
+            print(f"{verb}, {graph}: {listed} us per node, at most {growth:.2f}x a step; {peak:.0f} bytes per node")
+
+
 def write_heavy_model(folder: Path) -> None:
     from onnx import TensorProto, helper, save
 
@@ -100,7 +124,7 @@ def weight_costs(program: Path, scratch: Path) -> None:
 
     limited = ["sh", "-c", 'ulimit -d 300000 && exec "$@"', "sh"]
     copies, runs = [], []
-    for _ in range(3):
+    for _ in range(9):
         copies.append(timed("cp", scratch / "weights.bin", target))
         runs.append(timed(*limited, program, "optimize", scratch / "model.onnx", "-o", target / "model.onnx"))
     print(f"optimize under ulimit -d 300000: {min(runs):.2f} s, {min(runs) / min(copies):.2f}x cp")
@@ -143,6 +167,8 @@ def main() -> None:
         scratch = Path(folder)
         if "compile" in jobs:
             compile_costs(scratch)
+        if "growth" in jobs:
+            growth_costs(build, scratch)
         if "weights" in jobs:
             weight_costs(build / "dimguard", scratch)
         if "policy" in jobs:

@@ -68,4 +68,8 @@ inline std::string many_symbols(std::int64_t nodes) {
   return model(inputs, concat("one = Constant<value = int64[1] {1}>()\n", body, "out = Sum(", results, ")\n"));
 }
 
+using MakeGraph = std::string (*)(std::int64_t);
+inline constexpr std::pair<const char*, MakeGraph> graphs[] = {
+    {"chain", chain}, {"fan_out", fan_out}, {"many_symbols", many_symbols}};
+
 }  // namespace bench

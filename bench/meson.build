@@ -8,3 +8,4 @@ endif
 benchmark('scaling', executable('scaling', 'scaling.cpp', dependencies: [dimguard_precompiled_dep, google_benchmark]),
   timeout: 1200)
 executable('policy_cost', 'policy_cost.cpp', dependencies: dimguard_precompiled_dep)
+executable('write_graphs', 'write_graphs.cpp', dependencies: dimguard_precompiled_dep)

@@ -8,8 +8,6 @@
 namespace bench {
 namespace {
 
-using MakeGraph = std::string (*)(std::int64_t);
-
 double allocated_bytes() {
   const struct mallinfo2 heap = mallinfo2();
   return static_cast<double>(heap.uordblks + heap.hblkhd);
@@ -74,8 +72,6 @@ void one_full_inference(benchmark::State& state) {
 int main(int argc, char** argv) {
   using namespace bench;
   constexpr std::int64_t llm_nodes = 8000;
-  const std::pair<const char*, MakeGraph> graphs[] = {
-      {"chain", chain}, {"fan_out", fan_out}, {"many_symbols", many_symbols}};
   for (const auto& [name, make] : graphs) {
     for (const bool optimize : {false, true}) {
       benchmark::RegisterBenchmark(concat(optimize ? "optimize/" : "infer/", name).c_str(), process, make, optimize)
