@@ -211,7 +211,8 @@ class NodeConverter {
       if (falls_below(since) && node_.int_attribute(name, idle) == idle) drop(name);
     };
     const Ints* dilations = node_.ints_attribute("dilations");
-    const bool undilated = dilations != nullptr && *dilations == Ints(dilations->size(), 1);
+    const bool undilated =
+        dilations != nullptr && std::count(dilations->begin(), dilations->end(), 1) == std::ssize(*dilations);
     if (undilated && is({op::AveragePool, op::LpPool})) drop("dilations");
     if (is({op::LpPool})) drop_number(18, "ceil_mode", 0);
     if (is({op::Resize})) drop_number(18, "antialias", 0);
