@@ -209,6 +209,14 @@ TEST_CASE("limits on nesting, rank and sizes") {
   check_refused<dg::ModelError>([] { parse("g () => (w) <string[1000000000000] w = {}> {}"); }, "but there are 0");
 }
 
+TEST_CASE("an IR version from before opsets loses none that the file imports") {
+  for (const int opset : {1, 13}) {
+    const std::string text =
+        concat("<ir_version: 2, opset_import: [\"\": ", opset, "]> g (float x) => (y) { y = Abs(x) }");
+    CHECK(decode(dg::detail::encode_model(parse(text))).opset() == opset);
+  }
+}
+
 TEST_CASE("before IR 4, initializers are listed as inputs but are constants") {
   const Model model = parse(
       "<ir_version: 3, opset_import: [\"\": 9]> g (float x, float w = {1}) => (y) <float v = {2}> { y = Sum(x, w, v) "

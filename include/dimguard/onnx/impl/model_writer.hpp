@@ -36,7 +36,9 @@ class ModelWriter {
     out_.integer(ModelField::IrVersion, model.ir_version);
     out_.fields(model.extra);
     out_.message(ModelField::Graph, [&] { graph(*model.main); });
-    if (model.ir_version >= 3) opsets(ModelField::OpsetImport, model.opsets);
+    // Before IR 3 there were no imports, and opset 1 was implied. A file that had others all the same keeps them.
+    const bool is_implied = model.ir_version < 3 && model.opsets.size() == 1 && model.opset() == 1;
+    if (!is_implied) opsets(ModelField::OpsetImport, model.opsets);
     for (const auto& property : model.metadata) {
       out_.message(ModelField::Metadata, [&] {
         out_.bytes(EntryField::Key, property.first);
