@@ -122,6 +122,7 @@ TEST_CASE("limits on the binary form") {
   check_refused<dg::LimitError>([&] { decode(model_of(nested(11, nested(1, "x") + nested(2, type)))); }, "nested");
   std::string nodes = nested(1, "");
   while (nodes.size() / 2 <= dg::limits::nodes + 1) nodes += nodes;
+  nodes.resize(2 * (dg::limits::nodes + 1));
   check_refused<dg::LimitError>([&] { decode(model_of(nodes)); }, "nodes");
 }
 

@@ -143,6 +143,8 @@ struct Model {
   /// Likewise, of a standard operator at the model's opset.
   DIMGUARD_INLINE NodeData& new_node(Op op);
 
+  /// Throws `LimitError` if so many more nodes would pass `limits::nodes`.
+  DIMGUARD_INLINE void expect_room_for(std::size_t nodes) const;
   /// Makes room in one piece for so many more nodes, and as many values.
   DIMGUARD_INLINE void reserve(std::size_t nodes);
 

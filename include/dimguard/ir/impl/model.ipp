@@ -38,7 +38,7 @@ DIMGUARD_INLINE ValueData& Model::new_value(std::string name) {
 }
 
 DIMGUARD_INLINE NodeData& Model::new_node() {
-  if (node_ids() >= limits::nodes) throw LimitError(concat("the model has more than ", limits::nodes, " nodes"));
+  expect_room_for(1);
   NodeData& node = arena_->nodes.add();
   node.id = static_cast<std::uint32_t>(node_ids() - 1);
   return node;
@@ -51,7 +51,12 @@ DIMGUARD_INLINE NodeData& Model::new_node(Op op) {
   return node;
 }
 
+DIMGUARD_INLINE void Model::expect_room_for(std::size_t nodes) const {
+  if (node_ids() + nodes > limits::nodes) throw LimitError(concat("the model has more than ", limits::nodes, " nodes"));
+}
+
 DIMGUARD_INLINE void Model::reserve(std::size_t nodes) {
+  expect_room_for(nodes);
   // A new block abandons the rest of the last one, which only a large graph makes up for.
   if (nodes < 8 * std::max(arena_->nodes.room(), arena_->values.room())) return;
   arena_->nodes.reserve(nodes);

@@ -143,8 +143,7 @@ class GraphReader {
     for_each_field(message, [&](const Field& field) {
       switch (field.number) {
         case GraphField::Node:
-          if (node_messages.size() > limits::nodes)
-            throw LimitError(concat("the model has more than ", limits::nodes, " nodes"));
+          model_->expect_room_for(node_messages.size() + 1);
           return node_messages.push_back(field.bytes());
         case GraphField::Input:
           return inputs.push_back(field.bytes());
