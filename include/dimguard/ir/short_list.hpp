@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <new>
 #include <type_traits>
 
@@ -41,7 +40,7 @@ class ShortList {
     if (count <= capacity_) return;
     if (count > UINT32_MAX) throw std::bad_alloc();
     T* larger = new T[count];
-    std::memcpy(larger, begin(), sizeof(T[1]) * size_);
+    for (std::uint32_t i = 0; i < size_; ++i) larger[i] = begin()[i];
     release();
     outside_ = larger;
     capacity_ = static_cast<std::uint32_t>(count);

@@ -23,7 +23,7 @@ template <class Container>
 void reserve_large(Container& container, std::size_t count) {
   if (count <= container.capacity()) return;
   container.reserve(count);
-  advise_huge_pages(container.data(), count * sizeof(typename Container::value_type[1]));
+  advise_huge_pages(static_cast<void*>(container.data()), count * sizeof(typename Container::value_type[1]));
 }
 
 }  // namespace dimguard::detail

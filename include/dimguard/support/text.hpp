@@ -28,7 +28,7 @@ class TextPart {
   explicit TextPart(const char* text)
       : part_(text), append_([](std::string& out, const void* part) { out += static_cast<const char*>(part); }) {}
   template <class Part>
-  explicit TextPart(const Part& part) : part_(&part), append_(append_erased<Part>) {}
+  explicit TextPart(const Part& part) : part_(static_cast<const void*>(&part)), append_(append_erased<Part>) {}
 
   void append_to(std::string& out) const { append_(out, part_); }
 
