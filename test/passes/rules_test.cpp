@@ -71,6 +71,15 @@ TEST_CASE("fold-constants") {
       {"constant-inputs", "float[1] x", "a = ConstantOfShape(l0) y = Add(x, a)", stays},
       {"constant-inputs", list_x, "y = ConstantOfShape(l512_512)", stays},
       {"constant-inputs", list_x, "e = Constant<value = float[0] {}>() y = ReduceMean(e)", stays},
+      {"constant-inputs", list_x, "y = Slice(v, lm1, never, l0, lm1)", ""},
+      {"constant-inputs", list_x, "y = Slice(v, lm1, far, l0, lm1)", stays},
+      {"constant-inputs", list_x, "y = NonZero(v)", ""},
+      {"constant-inputs", list_x, "y = Unique(v)", ""},
+      {"constant-inputs", list_x, "s = Constant<value = float {3}>() y = NonZero(s)", stays},
+      {"constant-inputs", list_x, R"(c = Constant<value = float[1, 1, 5] {1, 2, 3, 4, 5}>()
+          y = MaxPool<kernel_shape = [2], auto_pad = "SAME_UPPER">(c))", ""},
+      {"constant-inputs", list_x, R"(c = Constant<value = float[1, 1, 5] {1, 2, 3, 4, 5}>()
+          y = MaxPool<kernel_shape = [2], dilations = [2], auto_pad = "SAME_UPPER">(c))", stays},
       {"constant-inputs", list_x, "q = Constant<value = int8[2] {3, -7}>() y = DequantizeLinear(q, two)", stays},
       {"constant-inputs", list_x, R"(q = Constant<value = int8[18] {1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9}>()
           y = Cast<to = 1>(q))", stays},

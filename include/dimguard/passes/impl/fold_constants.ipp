@@ -78,6 +78,29 @@ inline Data evaluated(Node node) {
 /// The mean of nothing is undefined in ONNX: NumPy gives NaN and ONNX Runtime 0, so the runtime must decide.
 inline bool averages_nothing(Node node) { return node.op() == op::ReduceMean && node.input(0).tensor()->count() == 0; }
 
+/// Given constants, inference leaves a size open only if it counts contents, or if runtimes disagree on it: a backward
+/// Slice to INT_MAX is empty by the spec, and whole in ONNX Runtime. In that case too the runtime must decide.
+inline bool has_disputed_shape(Node node) {
+  // clang-format off
+  switch (node.op()) {
+    case op::Compress: case op::NonMaxSuppression: case op::Unique:
+      return false;
+    case op::NonZero:
+      return node.input(0).shape().has_rank(0);
+    default:
+      break;
+  }
+  // clang-format on
+  for (const Value output : node.outputs()) {
+    if (!output) continue;
+    if (!output.shape().ranked()) return true;
+    for (const Dim size : output.shape()) {
+      if (!constant(size)) return true;
+    }
+  }
+  return false;
+}
+
 /// The memory cap does not bound the time of these: a Conv of two constants of 10 MB takes an hour, and a RoiAlign as
 /// long as its few numbers say.
 inline bool may_take_long(Node node, std::size_t result_bytes) {
@@ -107,7 +130,7 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   const Values outputs = node.outputs();
   if (std::any_of(inputs.begin(), inputs.end(), [](Value v) { return v && !may_copy(*v.tensor()); })) return false;
   if (std::any_of(outputs.begin(), outputs.end(), [](Value v) { return v && !v.type().is_tensor(); })) return false;
-  if (is_empty_fill(node) || averages_nothing(node)) return false;
+  if (is_empty_fill(node) || averages_nothing(node) || has_disputed_shape(node)) return false;
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
   if (expected > limits::folded_bytes || may_take_long(node, expected) || !growth.allows(expected, freed)) return false;
