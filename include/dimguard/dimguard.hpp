@@ -11,4 +11,6 @@
 #include "dimguard/program/report.hpp"
 #include "dimguard/program/run.hpp"
 #include "dimguard/program/save.hpp"
+#include "dimguard/symbolic/formula.hpp"
+#include "dimguard/symbolic/to_c.hpp"
 #include "dimguard/trace/all.hpp"

@@ -1,7 +1,10 @@
-// The errors that the library throws. It never prints and never aborts.
+// The errors that the library throws. It prints and aborts only in a program that is compiled without exceptions.
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
+#include <string>
 
 namespace dimguard {
 
@@ -44,5 +47,43 @@ struct EvaluationError : Error {
 struct UsageError : Error {
   using Error::Error;
 };
+
+/// Takes the place of `catch` in a program without exceptions. If it returns, the program aborts.
+using ErrorHandler = void (*)(const Error&);
+
+namespace detail {
+
+inline ErrorHandler error_handler = nullptr;
+
+// Where units with and without exceptions meet, the linker keeps either copy of each inline function. So that the
+// order of linking does not decide what an error does, one unit without exceptions turns them off for all.
+inline bool exceptions_are_off = false;
+#ifndef __cpp_exceptions
+inline const bool turns_exceptions_off = exceptions_are_off = true;
+#endif
+
+[[noreturn]] inline void abort_with(const Error& error) {
+  if (error_handler != nullptr) {
+    error_handler(error);
+  } else {
+    std::fprintf(stderr, "dimguard: %s\n", error.what());
+  }
+  std::abort();
+}
+
+/// Throws `E`, or without exceptions gives it to the error handler and aborts.
+template <class E>
+[[noreturn]] void raise(const std::string& message) {
+#ifdef __cpp_exceptions
+  if (!exceptions_are_off) throw E(message);
+#endif
+  abort_with(E(message));
+}
+
+}  // namespace detail
+
+/// Sets what is called in place of a throw, if any unit of the program includes dimguard under `-fno-exceptions`. The
+/// default, which `nullptr` brings back, prints the error to stderr. Call it before other threads use the library.
+inline void set_error_handler(ErrorHandler handler) { detail::error_handler = handler; }
 
 }  // namespace dimguard

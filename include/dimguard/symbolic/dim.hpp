@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <iosfwd>
 #include <string>
 
 #include "dimguard/symbolic/dim_type.hpp"
@@ -38,6 +40,8 @@ DIMGUARD_INLINE Dim floor_remainder(Dim a, Dim b);
 DIMGUARD_INLINE Cond equal(Dim a, Dim b);
 DIMGUARD_INLINE Cond less(Dim a, Dim b);
 DIMGUARD_INLINE Cond less_equal(Dim a, Dim b);
+DIMGUARD_INLINE std::size_t spelling_hash(Dim dim);
+DIMGUARD_INLINE bool is_spelled_before(Dim a, Dim b);
 
 // The operators are templates so that they match exactly, and win against the built-in ones that the poisoned
 // conversion would otherwise make ambiguous.
@@ -60,6 +64,12 @@ DIMGUARD_INLINE Cond operator||(Cond a, Cond b);
 DIMGUARD_INLINE Cond operator!(Cond cond);
 
 // clang-format off
+/// The same with a `bool` on one side. Unlike the built-in operators, these evaluate both sides.
+template <std::same_as<bool> Bool> Cond operator&&(Bool a, Cond b) { return Cond(a) && b; }
+template <std::same_as<bool> Bool> Cond operator&&(Cond a, Bool b) { return a && Cond(b); }
+template <std::same_as<bool> Bool> Cond operator||(Bool a, Cond b) { return Cond(a) || b; }
+template <std::same_as<bool> Bool> Cond operator||(Cond a, Bool b) { return a || Cond(b); }
+
 /// Arithmetic and comparison, between sizes and with integers. `%` is Python's: it has the divisor's sign. There is no
 /// `/`: choose `floor_div`, `ceil_div` or `trunc_div`.
 template <class A, class B> requires detail::DimOperands<A, B> Dim operator+(A a, B b) { return detail::add(a, b); }
@@ -101,21 +111,51 @@ DIMGUARD_INLINE std::string to_string(Dim dim);
 /// The condition as a Python expression.
 DIMGUARD_INLINE std::string to_string(Cond cond);
 
+/// Writes `to_string(dim)`.
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Dim dim) {
+  return out << to_string(dim);
+}
+/// Writes `to_string(cond)`.
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, Cond cond) {
+  return out << to_string(cond);
+}
+
 namespace detail {
 
-/// Hashing and equality by spelling, for containers. The hash depends on addresses: never let it order an output.
-struct DimHash {
-  std::size_t operator()(Dim dim) const {
-    return (reinterpret_cast<std::uintptr_t>(DimAccess::expr(dim)) >> 4U) * 0x9E3779B97F4A7C15ULL +
-           static_cast<std::size_t>(DimAccess::offset(dim));
-  }
+using DimHash = std::hash<Dim>;
+using DimIdentical = std::equal_to<Dim>;
+
+constexpr Dim key_of(Dim dim) { return dim; }
+constexpr Dim key_of(Cond cond) { return DimAccess::indicator(cond); }
+
+template <class Key>
+struct SpellingHash {
+  std::size_t operator()(Key key) const { return spelling_hash(key_of(key)); }
 };
-struct DimIdentical {
-  bool operator()(Dim a, Dim b) const { return identical(a, b); }
+template <class Key>
+struct SpellingEqual {
+  constexpr bool operator()(Key a, Key b) const { return identical(a, b); }
+};
+template <class Key>
+struct SpellingLess {
+  bool operator()(Key a, Key b) const { return is_spelled_before(key_of(a), key_of(b)); }
 };
 
 }  // namespace detail
 }  // namespace dimguard
+
+// clang-format off
+/// The formulas of one program are keys of the standard containers, by their spelling: see `identical`. Hash and order
+/// are the same in every run. The order has numbers first, ascending; of other formulas it does not tell the larger.
+template <> struct std::hash<dimguard::Dim> : dimguard::detail::SpellingHash<dimguard::Dim> {};
+template <> struct std::hash<dimguard::Cond> : dimguard::detail::SpellingHash<dimguard::Cond> {};
+template <> struct std::equal_to<dimguard::Dim> : dimguard::detail::SpellingEqual<dimguard::Dim> {};
+template <> struct std::equal_to<dimguard::Cond> : dimguard::detail::SpellingEqual<dimguard::Cond> {};
+template <> struct std::less<dimguard::Dim> : dimguard::detail::SpellingLess<dimguard::Dim> {};
+template <> struct std::less<dimguard::Cond> : dimguard::detail::SpellingLess<dimguard::Cond> {};
+// clang-format on
 
 #ifndef DIMGUARD_PRECOMPILED
 #include "dimguard/symbolic/impl/dim.ipp"

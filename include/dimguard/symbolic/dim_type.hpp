@@ -18,7 +18,7 @@ struct DimAccess;
 
 /// An integer formula over a program's symbols, in normal form. It is as cheap to copy as two words, and valid while
 /// its program lives. Arithmetic is that of the mathematical integers; a result that overflows 64 bits or passes
-/// `limits::formula_size` is a fresh unknown (between two numbers, a `LimitError`).
+/// `limits::formula_size` is a fresh unknown, which `is_given_up` tells (between two numbers, a `LimitError`).
 class Dim {
  public:
   /// The number 0.

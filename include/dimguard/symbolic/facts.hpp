@@ -9,6 +9,12 @@
 
 namespace dimguard::detail {
 
+/// How hard a question is tried.
+enum class Effort : std::uint8_t {
+  Quick,     ///< fit to be asked at every node of a graph
+  Thorough,  ///< goes on to search for a proof in nonlinear arithmetic, which may take milliseconds
+};
+
 /// Every answer holds at all values of the symbols that satisfy the assumptions of this scope and of those around it.
 class Facts {
  public:
@@ -24,12 +30,12 @@ class Facts {
   /// Returns false, and learns nothing, if it is seen to contradict what is known.
   DIMGUARD_INLINE bool assume(Cond cond);
 
-  DIMGUARD_INLINE Truth decide(Cond cond) const;
-  bool proven(Cond cond) const { return decide(cond) == Truth::True; }
+  DIMGUARD_INLINE Truth decide(Cond cond, Effort effort = Effort::Quick) const;
+  bool proven(Cond cond, Effort effort = Effort::Quick) const { return decide(cond, effort) == Truth::True; }
 
   /// The plainest equal formula. Memoized until the next fact.
-  DIMGUARD_INLINE Dim simplify(Dim dim) const;
-  DIMGUARD_INLINE Cond simplify(Cond cond) const;
+  DIMGUARD_INLINE Dim simplify(Dim dim, Effort effort = Effort::Quick) const;
+  DIMGUARD_INLINE Cond simplify(Cond cond, Effort effort = Effort::Quick) const;
   /// Shares the storage of `shape` if nothing changes.
   DIMGUARD_INLINE Shape simplify(const Shape& shape) const;
   DIMGUARD_INLINE Interval bounds(Dim dim) const;

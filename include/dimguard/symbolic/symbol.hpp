@@ -6,7 +6,7 @@
 
 #include "dimguard/symbolic/dim_type.hpp"
 
-namespace dimguard::detail {
+namespace dimguard {
 
 /// Inclusive bounds. The extremes of `int64_t` stand for no bound.
 struct Interval {
@@ -14,22 +14,33 @@ struct Interval {
   static constexpr std::int64_t unbounded_above = std::numeric_limits<std::int64_t>::max();
   std::int64_t min = unbounded_below;
   std::int64_t max = unbounded_above;
+
+  constexpr bool operator==(const Interval&) const = default;
 };
 
-inline constexpr Interval any_size{0, Interval::unbounded_above};
-
+/// Where a symbol's value comes from.
 enum class SymbolKind : std::uint8_t {
   Input,          ///< a dimension of an input
   DataDependent,  ///< decided by a tensor's contents, as NonZero's count is
   Unknown,        ///< a gap in what we know
 };
 
+/// A variable of formulas. It belongs to its program, in which no other has its name.
 struct Symbol {
   std::string name;
   SymbolKind kind = SymbolKind::Input;
-  Interval bounds;        ///< hold in every scope; narrower ones belong in `Facts`
+  Interval bounds;        ///< hold in every scope; facts may give narrower ones
   std::uint32_t index{};  ///< counts up from 0 in order of creation
-  Dim dim;
+  Dim dim;                ///< the formula that is this symbol alone
 };
 
-}  // namespace dimguard::detail
+namespace detail {
+
+using dimguard::Interval;
+using dimguard::Symbol;
+using dimguard::SymbolKind;
+
+inline constexpr Interval any_size{0, Interval::unbounded_above};
+
+}  // namespace detail
+}  // namespace dimguard

@@ -1,6 +1,7 @@
 // The owner of one program's symbols and interned formulas.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -29,6 +30,9 @@ class SymbolTable {
   DIMGUARD_INLINE void reserve_name(std::string_view name);
   /// A new identity for `Shape::unranked`.
   DIMGUARD_INLINE std::uint32_t fresh_shape_identity();
+  /// Calls `hook` once for each formula that is given up (see `is_given_up`), with a message fit for a finding. The
+  /// prover's own trials do not count. The hook must not compute with this table's formulas.
+  DIMGUARD_INLINE void on_give_up(std::function<void(const std::string& message)> hook);
 
   DIMGUARD_INLINE const Symbol* find(std::string_view name) const;
   DIMGUARD_INLINE std::uint32_t symbol_count() const;

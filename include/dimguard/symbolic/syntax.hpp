@@ -1,9 +1,9 @@
 // A formula seen as a tree of binary operators.
 #pragma once
 
-#include "dimguard/symbolic/dim_type.hpp"
+#include "dimguard/symbolic/symbol.hpp"
 
-namespace dimguard::detail {
+namespace dimguard {
 
 /// The top of a formula as it is printed. A comparison or connective is 0 or 1, as are its conditions.
 struct Syntax {
@@ -14,7 +14,12 @@ struct Syntax {
   };
   // clang-format on
   Kind kind = Number;
-  Dims operands;  ///< none for Number and Name, condition, yes and no for Select, else two; each is smaller
+  Dims operands;            ///< none for Number and Name, condition, yes and no for Select, else two; each is smaller
+  std::int64_t number = 0;  ///< of a Number
+  const Symbol* symbol = nullptr;  ///< of a Name
 };
 
-}  // namespace dimguard::detail
+namespace detail {
+using dimguard::Syntax;
+}  // namespace detail
+}  // namespace dimguard

@@ -1,6 +1,7 @@
 // The sizes of traced tensors. Only a STATIC one is a C++ number, and only a comparison of such is a `bool`.
 #pragma once
 
+#include "dimguard/symbolic/impl/integers.hpp"
 #include "dimguard/trace/axis_lists.hpp"
 #include "dimguard/trace/handle.hpp"
 
@@ -142,10 +143,6 @@ inline constexpr bool is_condition<Condition<Axes...>> = true;
 template <class A, class B>
 concept SizeOperands =
     (is_size<A> || is_size<B> || is_numeric_axis<A> || is_numeric_axis<B>) && SizeLike<A> && SizeLike<B>;
-
-constexpr std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
-  return b == 0 ? 0 : (a / b) - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
-}
 
 constexpr std::int64_t fold_sizes(SizeOp op, std::int64_t a, std::int64_t b) {
   // clang-format off

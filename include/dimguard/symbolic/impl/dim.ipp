@@ -8,16 +8,13 @@
 namespace dimguard {
 namespace detail::algebra {
 
-inline Dim number(Wide value) {
-  if (!fits(value)) throw LimitError("a size does not fit in 64 bits");
-  return static_cast<std::int64_t>(value);
-}
+inline Dim number(Wide value) { return fits(value) ? Dim(static_cast<std::int64_t>(value)) : OverflowTrap::spring(); }
 
 inline Dim calculate(Operation operation, Dim a, Dim b = 0, Dim c = 0) {
   for (const Expr* expr : {expr_of(a), expr_of(b), expr_of(c)}) {
     if (expr != nullptr && expr->owner != nullptr) return expr->owner->apply(operation, a, b, c);
   }
-  throw UsageError("a size can't be computed from a comparison of shapes whose ranks are unknown");
+  raise<UsageError>("a size can't be computed from a comparison of shapes whose ranks are unknown");
 }
 
 /// Whether `dim` can take a new offset with no change to its node.
@@ -35,7 +32,7 @@ inline Cond connect(Operation operation, Cond a, Cond b) {
 }  // namespace detail::algebra
 
 DIMGUARD_INLINE void MaybeConstant::throw_not_constant() {
-  throw UsageError("the size is not a number; test constant(dim) before taking its value");
+  detail::raise<UsageError>("the size is not a number; test constant(dim) before taking its value");
 }
 
 DIMGUARD_INLINE Dim detail::add(Dim a, Dim b) {
@@ -135,8 +132,9 @@ DIMGUARD_INLINE Cond detail::less_equal(Dim a, Dim b) {
   using namespace algebra;
   if (is_undecidable(a) || is_undecidable(b)) return undecidable_cond();
   if (expr_of(a) == expr_of(b)) return Cond(offset_of(a) <= offset_of(b));
-  // A symbol is a 64-bit number, whatever its bounds.
-  if (match(b.is(highest) ? a : a.is(lowest) ? b : Dim(), Kind::Symbol) != nullptr) return Cond(true);
+  // A symbol is a 64-bit number, whatever its bounds, unless it stands for an overflow.
+  const Expr* lone = match(b.is(highest) ? a : a.is(lowest) ? b : Dim(), Kind::Symbol);
+  if (lone != nullptr && !lone->given_up) return Cond(true);
   return as_cond(calculate(Operation::LessEqual, a, b));
 }
 
@@ -149,6 +147,19 @@ DIMGUARD_INLINE Cond operator!(Cond cond) {
   using namespace detail::algebra;
   if (is_number(as_dim(cond))) return Cond(is_false(cond));
   return is_undecidable(as_dim(cond)) ? cond : as_cond(calculate(Operation::Not, as_dim(cond)));
+}
+
+DIMGUARD_INLINE std::size_t detail::spelling_hash(Dim dim) {
+  using namespace algebra;
+  return mix(is_number(dim) ? 0 : expr_of(dim)->hash, offset_of(dim));
+}
+
+DIMGUARD_INLINE bool detail::is_spelled_before(Dim a, Dim b) {
+  using namespace algebra;
+  if (expr_of(a) == expr_of(b)) return offset_of(a) < offset_of(b);
+  if (is_number(a) || is_number(b)) return is_number(a);
+  if (is_undecidable(a) || is_undecidable(b)) return is_undecidable(b);
+  return expr_of(a)->owner->is_before(a, b);
 }
 
 DIMGUARD_INLINE std::string to_string(Dim dim) {

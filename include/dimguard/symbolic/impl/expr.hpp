@@ -3,6 +3,8 @@
 
 #include <span>
 
+#include "dimguard/support/error.hpp"
+#include "dimguard/symbolic/impl/integers.hpp"
 #include "dimguard/symbolic/symbol.hpp"
 
 namespace dimguard::detail {
@@ -21,9 +23,7 @@ constexpr std::int64_t saturate(Wide number) {
 constexpr Wide magnitude(Wide number) { return number < 0 ? -number : number; }
 /// Whether sums and products of a few such numbers are far from overflow.
 constexpr bool is_small(Wide number) { return magnitude(number) <= (Wide{1} << 32U); }
-constexpr Wide floor_quotient(Wide a, Wide b) {
-  return b == 0 ? 0 : a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
-}
+constexpr Wide floor_quotient(Wide a, Wide b) { return detail::floor_quotient(a, b); }
 constexpr Wide floor_residue(Wide a, Wide b) { return a - b * floor_quotient(a, b); }
 constexpr Wide common_divisor(Wide a, Wide b) {
   while (b != 0) {
@@ -89,10 +89,41 @@ class Calculator {
   virtual Dim apply(Operation operation, Dim a, Dim b, Dim c) = 0;
   virtual std::string print(Dim dim) = 0;
   virtual std::string print(Cond cond) = 0;
+  virtual bool is_before(Dim a, Dim b) = 0;
 
  protected:
   ~Calculator() = default;
 };
+
+/// While it lives, says what becomes of a result of plain numbers that overflows. Numbers have no table to ask.
+class OverflowTrap {
+ public:
+  OverflowTrap(const OverflowTrap&) = delete;
+  OverflowTrap& operator=(const OverflowTrap&) = delete;
+
+  static constexpr const char* message = "a size does not fit in 64 bits";
+
+  /// What stands for the result. With no trap, it is a `LimitError`.
+  static Dim spring() {
+    if (innermost_ == nullptr) raise<LimitError>(message);
+    return innermost_->on_overflow();
+  }
+
+ protected:
+  OverflowTrap() : outer_(innermost_) { innermost_ = this; }
+  ~OverflowTrap() { innermost_ = outer_; }
+
+ private:
+  virtual Dim on_overflow() = 0;
+
+  static inline thread_local OverflowTrap* innermost_ = nullptr;
+  OverflowTrap* outer_;
+};
+
+constexpr std::uint32_t mix(std::uint32_t hash, std::int64_t number) {
+  const std::uint64_t bits = (static_cast<std::uint64_t>(number) + hash * 0x100000001B3ULL) * 0x9E3779B97F4A7C15ULL;
+  return static_cast<std::uint32_t>(bits >> 32U);
+}
 
 }  // namespace algebra
 
@@ -102,6 +133,7 @@ struct Expr {
   bool exact = false;        ///< all its symbols are inputs
   bool modest = false;       ///< made of sizes and small numbers; see `modest_limit`
   bool divides = false;      ///< has a divisor that is no number, so Python may refuse to evaluate it
+  bool given_up = false;     ///< has a symbol from `Table::give_up`
   std::uint8_t choices = 0;  ///< occurrences of min, max, broadcast and select, counted up to 2
   std::uint16_t depth = 0;
   std::uint32_t size = 1;         ///< operators and operands when written out

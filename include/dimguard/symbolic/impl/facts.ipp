@@ -1,12 +1,26 @@
 #pragma once
 
-#include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/facts.hpp"
 #include "dimguard/symbolic/impl/scope.hpp"
 
 namespace dimguard::detail {
 
-// Two numbers that overflow are a `LimitError`. Inside the prover that only means that the question stays open.
+namespace algebra {
+
+/// Lasts for one call of the prover. There an overflow of two numbers is no error but an unknown, like any other.
+class Inquiry final : OverflowTrap {
+ public:
+  explicit Inquiry(Table& table) : table_(table), quiet_(table) {}
+
+ private:
+  Dim on_overflow() override { return table_.give_up({}); }
+
+  Table& table_;
+  Table::Quiet quiet_;
+};
+
+}  // namespace algebra
+
 struct Facts::State {
   State(algebra::Table& owner, State* enclosing)
       : table(owner),
@@ -38,12 +52,7 @@ struct Facts::State {
 
   bool learn(Cond cond) {
     algebra::Scope trial(scope, algebra::Scope::Purpose::Lasting);
-    try {
-      if (!trial.learn(cond)) return false;
-    } catch (const LimitError&) {
-      scope.mark_true(cond);
-      return true;
-    }
+    if (!trial.learn(cond)) return false;
     trial.mark_true(cond);
     scope.commit(trial);
     return true;
@@ -62,6 +71,7 @@ struct Facts::State {
 DIMGUARD_INLINE Facts::Facts(SymbolTable& symbols) : state_(new State(symbols.table(), nullptr)) {}
 DIMGUARD_INLINE Facts::Facts(SymbolTable& symbols, const Facts& outer)
     : state_(new State(symbols.table(), outer.state_.get())) {
+  const algebra::Inquiry inquiry(state_->table);
   outer.state_->ready();
 }
 DIMGUARD_INLINE Facts::~Facts() = default;
@@ -69,6 +79,7 @@ DIMGUARD_INLINE Facts::~Facts() = default;
 DIMGUARD_INLINE bool Facts::assume(Cond cond) {
   using namespace algebra;
   if (is_number(as_dim(cond)) || expr_of(as_dim(cond)) == &undecidable) return !is_false(cond);
+  const Inquiry inquiry(state_->table);
   const Truth truth = decide(cond);
   if (truth == Truth::False) return false;
   // What takes a proof by cases is still worth learning: it may eliminate something.
@@ -80,27 +91,24 @@ DIMGUARD_INLINE bool Facts::assume(Cond cond) {
   return true;
 }
 
-DIMGUARD_INLINE Truth Facts::decide(Cond cond) const {
+DIMGUARD_INLINE Truth Facts::decide(Cond cond, Effort /*effort*/) const {
   if (algebra::is_number(algebra::as_dim(cond))) return algebra::is_true(cond) ? Truth::True : Truth::False;
-  try {
-    return state_->ready().decide(cond);
-  } catch (const LimitError&) {
-    return Truth::Unknown;
-  }
+  const algebra::Inquiry inquiry(state_->table);
+  return state_->ready().decide(cond);
 }
 
-DIMGUARD_INLINE Dim Facts::simplify(Dim dim) const {
-  if (algebra::is_number(dim) || algebra::expr_of(dim) == &algebra::undecidable) return dim;
-  try {
-    return state_->ready().plainest(dim);
-  } catch (const LimitError&) {
-    return dim;
-  }
+DIMGUARD_INLINE Dim Facts::simplify(Dim dim, Effort /*effort*/) const {
+  using namespace algebra;
+  if (is_number(dim) || is_undecidable(dim)) return dim;
+  const Inquiry inquiry(state_->table);
+  const Dim plain = state_->ready().plainest(dim);
+  return !is_number(plain) && expr_of(plain)->given_up && !expr_of(dim)->given_up ? dim : plain;
 }
 
-DIMGUARD_INLINE Cond Facts::simplify(Cond cond) const {
-  const Truth truth = decide(cond);
-  return truth == Truth::Unknown ? algebra::as_cond(simplify(algebra::as_dim(cond))) : Cond(truth == Truth::True);
+DIMGUARD_INLINE Cond Facts::simplify(Cond cond, Effort effort) const {
+  const Truth truth = decide(cond, effort);
+  if (truth != Truth::Unknown) return Cond(truth == Truth::True);
+  return algebra::as_cond(simplify(algebra::as_dim(cond), effort));
 }
 
 DIMGUARD_INLINE Shape Facts::simplify(const Shape& shape) const {
@@ -118,16 +126,16 @@ DIMGUARD_INLINE Shape Facts::simplify(const Shape& shape) const {
 DIMGUARD_INLINE Interval Facts::bounds(Dim dim) const {
   const algebra::Range plain = algebra::range_of(dim);
   if (algebra::is_number(dim) || algebra::expr_of(dim) == &algebra::undecidable) return {plain.min, plain.max};
-  try {
-    const Interval found = state_->ready().bounds(dim);
-    return {found.min > plain.min ? found.min : plain.min, found.max < plain.max ? found.max : plain.max};
-  } catch (const LimitError&) {
-    return {plain.min, plain.max};
-  }
+  const algebra::Inquiry inquiry(state_->table);
+  const Interval found = state_->ready().bounds(dim);
+  return {found.min > plain.min ? found.min : plain.min, found.max < plain.max ? found.max : plain.max};
 }
 
 DIMGUARD_INLINE std::uint64_t Facts::revision() const { return state_->revision(); }
 
-DIMGUARD_INLINE std::span<const Symbol* const> Facts::fixed_inputs() const { return state_->ready().fixed_inputs; }
+DIMGUARD_INLINE std::span<const Symbol* const> Facts::fixed_inputs() const {
+  const algebra::Inquiry inquiry(state_->table);
+  return state_->ready().fixed_inputs;
+}
 
 }  // namespace dimguard::detail

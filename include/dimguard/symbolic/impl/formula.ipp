@@ -3,8 +3,8 @@
 #include "dimguard/symbolic/formula.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
-namespace dimguard::detail {
-namespace algebra {
+namespace dimguard {
+namespace detail::algebra {
 
 /// Computes in 128 bits, so that only a result, not a constant term on the way to it, has to fit in 64.
 class Evaluator {
@@ -94,16 +94,53 @@ class Evaluator {
   const SymbolValues& values_;
 };
 
-}  // namespace algebra
+inline SymbolValues values_by_name(const std::vector<NamedSize>& sizes) {
+  return [&sizes](const Symbol& symbol) -> std::optional<std::int64_t> {
+    for (const NamedSize& given : sizes) {
+      if (given.name == symbol.name) return given.size;
+    }
+    return std::nullopt;
+  };
+}
+
+inline Dim replace_symbols(Dim dim, const SymbolReplacements& replacement) {
+  const Expr* expr = expr_of(dim);
+  if (expr == nullptr || expr == &undecidable) return dim;
+  if (expr->kind == Kind::Symbol) return replacement(*expr->symbol) + offset_of(dim);
+  if (expr->kind == Kind::Sum) {
+    Poly sum{Dim(offset_of(dim))};
+    for (const Term term : expr->terms) sum.add(replace_symbols(term.monomial->dim, replacement), term.coefficient);
+    return sum.finish();
+  }
+  Dims operands;
+  for (const Dim operand : expr->operands) operands.push_back(replace_symbols(operand, replacement));
+  return construct(expr->kind, operands) + offset_of(dim);
+}
+
+}  // namespace detail::algebra
+
+DIMGUARD_INLINE bool detail::has_symbol_since(Dim dim, std::uint32_t first) {
+  return !algebra::is_number(dim) && algebra::expr_of(dim)->symbol_end > first;
+}
+
+DIMGUARD_INLINE bool is_exact(Dim dim) {
+  const detail::Expr* expr = detail::algebra::expr_of(dim);
+  return expr == nullptr || expr->exact;
+}
+
+DIMGUARD_INLINE bool is_given_up(Dim dim) {
+  const detail::Expr* expr = detail::algebra::expr_of(dim);
+  return expr != nullptr && expr->given_up;
+}
 
 DIMGUARD_INLINE const Symbol* as_symbol(Dim dim) {
-  const Expr* lone = algebra::match(dim, algebra::Kind::Symbol);
+  const detail::Expr* lone = detail::algebra::match(dim, detail::algebra::Kind::Symbol);
   return lone == nullptr ? nullptr : lone->symbol;
 }
 
 DIMGUARD_INLINE std::vector<const Symbol*> symbols_of(Dim dim) {
   Dims found;
-  algebra::collect_symbols(dim, found);
+  detail::algebra::collect_symbols(dim, found);
   std::vector<const Symbol*> symbols(found.size());
   for (std::size_t i = 0; i < found.size(); ++i) {
     symbols[i] = as_symbol(found[i]);
@@ -113,38 +150,67 @@ DIMGUARD_INLINE std::vector<const Symbol*> symbols_of(Dim dim) {
   return symbols;
 }
 
-DIMGUARD_INLINE bool is_exact(Dim dim) { return algebra::is_number(dim) || algebra::expr_of(dim)->exact; }
-
-DIMGUARD_INLINE bool has_symbol_since(Dim dim, std::uint32_t first) {
-  return !algebra::is_number(dim) && algebra::expr_of(dim)->symbol_end > first;
-}
-
 DIMGUARD_INLINE Interval bounds_of(Dim dim) {
-  const algebra::Range range = algebra::range_of(dim);
+  const detail::algebra::Range range = detail::algebra::range_of(dim);
   return {range.min, range.max};
 }
 
-DIMGUARD_INLINE Syntax syntax_of(Dim dim) { return algebra::top_of(dim); }
+DIMGUARD_INLINE Syntax syntax_of(Dim dim) { return detail::algebra::top_of(dim); }
+
+DIMGUARD_INLINE void visit(Dim dim, const SyntaxVisitor& visitor) {
+  const Syntax syntax = syntax_of(dim);
+  for (const Dim operand : syntax.operands) dimguard::visit(operand, visitor);
+  visitor(dim, syntax);
+}
 
 DIMGUARD_INLINE std::optional<std::int64_t> evaluate(Dim dim, const SymbolValues& values) {
-  algebra::Wide value = 0;
-  if (!algebra::Evaluator(values).run(dim, value) || !algebra::fits(value)) return std::nullopt;
-  return algebra::saturate(value);
+  using namespace detail::algebra;
+  Wide value = 0;
+  if (!detail::algebra::Evaluator(values).run(dim, value) || !fits(value)) return std::nullopt;
+  return saturate(value);
 }
 
-DIMGUARD_INLINE Dim substitute(Dim dim, const std::function<Dim(const Symbol&)>& replacement) {
-  using namespace algebra;
-  const Expr* expr = expr_of(dim);
-  if (expr == nullptr || expr == &undecidable) return dim;
-  if (expr->kind == Kind::Symbol) return replacement(*expr->symbol) + offset_of(dim);
-  if (expr->kind == Kind::Sum) {
-    Poly sum{Dim(offset_of(dim))};
-    for (const Term term : expr->terms) sum.add(substitute(term.monomial->dim, replacement), term.coefficient);
-    return sum.finish();
-  }
-  Dims operands;
-  for (const Dim operand : expr->operands) operands.push_back(substitute(operand, replacement));
-  return construct(expr->kind, operands) + offset_of(dim);
+DIMGUARD_INLINE std::optional<std::int64_t> evaluate(Dim dim, const std::vector<NamedSize>& sizes) {
+  return evaluate(dim, detail::algebra::values_by_name(sizes));
 }
 
-}  // namespace dimguard::detail
+DIMGUARD_INLINE Dim substitute(Dim dim, const SymbolReplacements& replacement) {
+  using namespace detail::algebra;
+  const Dim result = replace_symbols(dim, replacement);
+  return is_given_up(result) ? table_of(*expr_of(result)).announce(result) : result;
+}
+
+DIMGUARD_INLINE Dim substitute(Dim dim, Dim symbol, Dim value) {
+  const Symbol* replaced = as_symbol(symbol);
+  if (replaced == nullptr) detail::raise<UsageError>("only a symbol can be substituted, not " + to_string(symbol));
+  return substitute(dim, [&](const Symbol& found) { return &found == replaced ? value : found.dim; });
+}
+
+DIMGUARD_INLINE bool is_exact(Cond cond) { return is_exact(detail::indicator(cond)); }
+DIMGUARD_INLINE bool is_given_up(Cond cond) { return is_given_up(detail::indicator(cond)); }
+DIMGUARD_INLINE std::vector<const Symbol*> symbols_of(Cond cond) { return symbols_of(detail::indicator(cond)); }
+DIMGUARD_INLINE Interval bounds_of(Cond cond) { return bounds_of(detail::indicator(cond)); }
+DIMGUARD_INLINE Syntax syntax_of(Cond cond) { return syntax_of(detail::indicator(cond)); }
+DIMGUARD_INLINE void visit(Cond cond, const SyntaxVisitor& visitor) {
+  dimguard::visit(detail::indicator(cond), visitor);
+}
+
+DIMGUARD_INLINE std::optional<bool> evaluate(Cond cond, const SymbolValues& values) {
+  const std::optional<std::int64_t> value = evaluate(detail::indicator(cond), values);
+  if (!value) return std::nullopt;
+  return *value != 0;
+}
+
+DIMGUARD_INLINE std::optional<bool> evaluate(Cond cond, const std::vector<NamedSize>& sizes) {
+  return evaluate(cond, detail::algebra::values_by_name(sizes));
+}
+
+DIMGUARD_INLINE Cond substitute(Cond cond, const SymbolReplacements& replacement) {
+  return substitute(detail::indicator(cond), replacement) != 0;
+}
+
+DIMGUARD_INLINE Cond substitute(Cond cond, Dim symbol, Dim value) {
+  return substitute(detail::indicator(cond), symbol, value) != 0;
+}
+
+}  // namespace dimguard

@@ -10,22 +10,20 @@
 namespace dimguard::detail {
 namespace algebra {
 
-class FormulaParser {
+class FormulaParser final : OverflowTrap {
  public:
   FormulaParser(SymbolTable& symbols, std::string_view text, NewNames names)
       : symbols_(symbols), text_(text), names_(names) {}
 
   Dim parse() {
-    try {
-      const Dim result = whole(disjunction());
-      if (peek() != '\0' || at_ < text_.size()) fail("expected an operator or the end");
-      return result;
-    } catch (const LimitError& error) {
-      fail(error.what());
-    }
+    const Dim result = whole(disjunction());
+    if (peek() != '\0' || at_ < text_.size()) fail("expected an operator or the end");
+    return symbols_.table().announce(result);
   }
 
  private:
+  Dim on_overflow() override { fail(message); }
+
   /// A fraction, because of `floor(n/2 + 1/2)`. A condition is 0 or 1.
   struct Value {
     Dim top;
@@ -33,7 +31,7 @@ class FormulaParser {
   };
 
   [[noreturn]] void fail(std::string_view cause) const {
-    throw UsageError(concat("in the formula ", quote(text_), " at column ", at_ + 1, ": ", cause));
+    raise<UsageError>(concat("in the formula ", quote(text_), " at column ", at_ + 1, ": ", cause));
   }
 
   static bool is_digit(char c) { return c >= '0' && c <= '9'; }

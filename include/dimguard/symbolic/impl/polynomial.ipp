@@ -1,7 +1,6 @@
 // Sums, products, exact division and factoring.
 #pragma once
 
-#include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
@@ -121,8 +120,7 @@ DIMGUARD_INLINE std::uint32_t Poly::size() const {
 DIMGUARD_INLINE Dim Poly::finish() const {
   const std::int64_t offset = saturate(constant);
   if (overflowed || !fits(constant - offset) || (terms.empty() && !fits(constant))) {
-    if (table == nullptr) throw LimitError("a size does not fit in 64 bits");
-    return table->give_up({});
+    return table == nullptr ? OverflowTrap::spring() : table->give_up({});
   }
   if (terms.empty()) return offset;
   const Dim sum =

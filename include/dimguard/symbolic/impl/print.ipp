@@ -90,13 +90,14 @@ inline Syntax list_syntax(Syntax::Kind kind, const Expr& expr) {
 }
 
 DIMGUARD_INLINE Syntax top_of(Dim dim) {
-  if (is_number(dim)) return {};
+  if (is_number(dim)) return {Syntax::Number, {}, offset_of(dim)};
   const Expr& expr = *expr_of(dim);
-  if (expr.kind == Kind::Undecidable) throw UsageError("a comparison of shapes whose ranks are unknown has no formula");
+  if (expr.kind == Kind::Undecidable)
+    raise<UsageError>("a comparison of shapes whose ranks are unknown has no formula");
   if (offset_of(dim) != 0) return sum_syntax(dim);
   switch (expr.kind) {
     case Kind::Symbol:
-      return {Syntax::Name, {}};
+      return {Syntax::Name, {}, 0, expr.symbol};
     case Kind::FloorDiv:
       return {Syntax::FloorDivide, {expr.operands[0], expr.operands[1]}};
     case Kind::Mod:

@@ -23,12 +23,13 @@ DIMGUARD_INLINE Shape Shape::of(std::span<const std::int64_t> sizes) {
 DIMGUARD_INLINE Dim Shape::element_count() const { return product(dims()); }
 
 DIMGUARD_INLINE void Shape::throw_unranked() {
-  throw UsageError("the shape's rank is unknown; test ranked() before asking for its sizes");
+  detail::raise<UsageError>("the shape's rank is unknown; test ranked() before asking for its sizes");
 }
 
 DIMGUARD_INLINE Dim Shape::at(std::int64_t axis) const {
   const std::span<const Dim> sizes = dims();
-  if (axis < -rank_ || axis >= rank_) throw UsageError(detail::concat("the shape ", *this, " has no axis ", axis));
+  if (axis < -rank_ || axis >= rank_)
+    detail::raise<UsageError>(detail::concat("the shape ", *this, " has no axis ", axis));
   return sizes[static_cast<std::size_t>(axis < 0 ? axis + rank_ : axis)];
 }
 

@@ -22,6 +22,10 @@ DIMGUARD_INLINE void SymbolTable::reserve_name(std::string_view name) { table_->
 
 DIMGUARD_INLINE std::uint32_t SymbolTable::fresh_shape_identity() { return ++table_->shape_identities; }
 
+DIMGUARD_INLINE void SymbolTable::on_give_up(std::function<void(const std::string&)> hook) {
+  table_->on_give_up = std::move(hook);
+}
+
 DIMGUARD_INLINE const Symbol* SymbolTable::find(std::string_view name) const { return table_->name_slot(name).symbol; }
 
 DIMGUARD_INLINE std::uint32_t SymbolTable::symbol_count() const {
@@ -29,7 +33,7 @@ DIMGUARD_INLINE std::uint32_t SymbolTable::symbol_count() const {
 }
 
 DIMGUARD_INLINE const Symbol& SymbolTable::symbol(std::uint32_t index) const {
-  if (index >= symbol_count()) throw UsageError("there is no symbol number " + std::to_string(index));
+  if (index >= symbol_count()) raise<UsageError>("there is no symbol number " + std::to_string(index));
   return *table_->symbols[index];
 }
 

@@ -1,6 +1,7 @@
 // The owner of nodes, symbols and remembered results.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -8,10 +9,6 @@
 
 namespace dimguard::detail::algebra {
 
-constexpr std::uint32_t mix(std::uint32_t hash, std::int64_t number) {
-  const std::uint64_t bits = (static_cast<std::uint64_t>(number) + hash * 0x100000001B3ULL) * 0x9E3779B97F4A7C15ULL;
-  return static_cast<std::uint32_t>(bits >> 32U);
-}
 constexpr std::uint32_t mix(std::uint32_t hash, const Expr* expr, std::int64_t number) {
   return mix(mix(hash, expr == nullptr ? 0 : expr->hash), number);
 }
@@ -25,6 +22,7 @@ struct Table final : Calculator {
   DIMGUARD_INLINE Dim apply(Operation operation, Dim a, Dim b, Dim c) override;
   DIMGUARD_INLINE std::string print(Dim dim) override;
   DIMGUARD_INLINE std::string print(Cond cond) override;
+  DIMGUARD_INLINE bool is_before(Dim a, Dim b) override;
 
   /// Storage that lives as long as the table, for objects that need no destructor.
   DIMGUARD_INLINE void* allocate(std::size_t bytes);
@@ -32,6 +30,20 @@ struct Table final : Calculator {
   DIMGUARD_INLINE Dim add_fresh_symbol(std::string_view stem, SymbolKind kind, Interval bounds);
   /// Stands for a result that is too large to keep.
   DIMGUARD_INLINE Dim give_up(Range range);
+  /// Tells `on_give_up` of the new such stand-ins in `result`, unless that is a step of some larger work.
+  DIMGUARD_INLINE Dim announce(Dim result);
+
+  /// Marks work whose steps nobody sees: many are tried and dropped.
+  class Quiet {
+   public:
+    explicit Quiet(Table& table) : table_(table) { ++table_.quiet_; }
+    ~Quiet() { --table_.quiet_; }
+    Quiet(const Quiet&) = delete;
+    Quiet& operator=(const Quiet&) = delete;
+
+   private:
+    Table& table_;
+  };
 
   struct Name {
     std::string_view text;
@@ -55,8 +67,9 @@ struct Table final : Calculator {
   std::unique_ptr<Result[]> results;  ///< direct mapped
   std::size_t node_count = 0;
   std::size_t name_count = 0;
-  std::uint64_t given_up = 0;  ///< calls of `give_up`
+  std::uint64_t given_up = 0;  ///< symbols made to stand for results; a result with one is not remembered
   std::uint32_t shape_identities = 0;
+  std::function<void(const std::string&)> on_give_up;
 
  private:
   struct Block {
@@ -65,6 +78,8 @@ struct Table final : Calculator {
   Block* block_ = nullptr;
   char* free_ = nullptr;
   std::size_t room_ = 0;
+  std::uint32_t quiet_ = 0;
+  std::uint32_t announced_end_ = 0;  // one past the index of the last symbol announced
 };
 
 inline Table& table_of(const Expr& expr) { return static_cast<Table&>(*expr.owner); }

@@ -6,6 +6,7 @@
 
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
+#include "dimguard/support/text.hpp"
 #include "dimguard/symbolic/dim.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
@@ -113,19 +114,39 @@ DIMGUARD_INLINE Dim Table::add_fresh_symbol(std::string_view stem, SymbolKind ki
 
 DIMGUARD_INLINE Dim Table::give_up(Range range) {
   ++given_up;
-  const Dim unknown = add_fresh_symbol("unknown", SymbolKind::Unknown, {range.min, range.max});
-  const_cast<Expr*>(expr_of(unknown))->modest = false;  // it may stand for an overflow
+  const Dim unknown = add_fresh_symbol("given_up", SymbolKind::Unknown, {range.min, range.max});
+  auto* node = const_cast<Expr*>(expr_of(unknown));
+  node->modest = false;  // it may stand for an overflow
+  node->given_up = true;
   return unknown;
 }
+
+DIMGUARD_INLINE Dim Table::announce(Dim result) {
+  if (quiet_ > 0 || !on_give_up || is_number(result) || !expr_of(result)->given_up) return result;
+  Dims found;
+  collect_symbols(result, found);
+  const std::uint32_t first = announced_end_;
+  for (const Dim symbol : found) {
+    const Expr& node = *expr_of(symbol);
+    if (!node.given_up || node.symbol->index < first) continue;
+    announced_end_ = std::max(announced_end_, node.symbol_end);
+    on_give_up(concat("a formula has more than ", limits::formula_size, " parts or ", limits::nesting,
+                      " levels, or a number past 64 bits; the unknown ", node.symbol->name, " stands for it"));
+  }
+  return result;
+}
+
+DIMGUARD_INLINE bool Table::is_before(Dim a, Dim b) { return precedes(a, b); }
 
 /// Fills in what a node inherits from one operand, or from one term.
 inline void absorb(Expr& node, const Expr* part, std::int64_t number) {
   node.modest = node.modest && is_small(number);
   if (part == nullptr) return;
-  if (part->owner != node.owner) throw UsageError("a formula mixes sizes of different programs");
+  if (part->owner != node.owner) raise<UsageError>("a formula mixes sizes of different programs");
   node.exact = node.exact && part->exact;
   node.modest = node.modest && part->modest;
   node.divides = node.divides || part->divides;
+  node.given_up = node.given_up || part->given_up;
   node.choices = static_cast<std::uint8_t>(std::min(node.choices + part->choices, 2));
   node.depth = std::max(node.depth, part->depth);
   node.symbol_end = std::max(node.symbol_end, part->symbol_end);
@@ -153,7 +174,7 @@ inline void enter_node(std::vector<const Expr*>& nodes, const Expr* node) {
 DIMGUARD_INLINE Dim intern(Kind kind, std::span<const Dim> operands, std::span<const Term> terms) {
   const Expr* member = terms.empty() ? nullptr : terms[0].monomial;
   for (const Dim operand : operands) member = is_number(operand) ? member : expr_of(operand);
-  if (member == nullptr) throw UsageError("a formula needs a symbol");
+  if (member == nullptr) raise<UsageError>("a formula needs a symbol");
   Table& table = table_of(*member);
   std::uint32_t hash = static_cast<std::uint32_t>(kind) + 1;
   for (const Dim operand : operands) hash = mix(hash, expr_of(operand), offset_of(operand));
@@ -220,7 +241,7 @@ DIMGUARD_INLINE int order(const Expr* a, const Expr* b) {
   if (a->factors().size() != b->factors().size()) return three_way(b->factors().size(), a->factors().size());
   if (a->kind != b->kind) return three_way(a->kind, b->kind);
   if (a->kind == Kind::Symbol) {
-    if (a->owner != b->owner) throw UsageError("a formula mixes sizes of different programs");
+    if (a->owner != b->owner) raise<UsageError>("a formula mixes sizes of different programs");
     return a->exact != b->exact ? three_way(b->exact, a->exact) : a->symbol->name.compare(b->symbol->name);
   }
   if (a->operands.size() != b->operands.size()) return three_way(a->operands.size(), b->operands.size());
@@ -320,10 +341,17 @@ DIMGUARD_INLINE Dim Table::apply(Operation operation, Dim a, Dim b, Dim c) {
   }
   const std::uint64_t given_up_before = given_up;
   for (Dim* operand : {&a, &b, &c}) {
-    if (is_undecidable(*operand)) *operand = as_dim(give_up({0, 1}) == 1) + offset_of(*operand);
+    if (!is_undecidable(*operand)) continue;
+    ++given_up;
+    *operand = as_dim(add_fresh_symbol("unknown", SymbolKind::Unknown, {0, 1}) == 1) + offset_of(*operand);
   }
-  const Dim value = compute(operation, a, b, c);
-  if (given_up == given_up_before) slot = {operation, a, b, c, value};
+  Dim value;
+  {
+    const Quiet quiet(*this);
+    value = compute(operation, a, b, c);
+  }
+  if (given_up != given_up_before) return announce(value);
+  slot = {operation, a, b, c, value};
   return value;
 }
 

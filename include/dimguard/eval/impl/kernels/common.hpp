@@ -7,6 +7,7 @@
 
 #include "dimguard/eval/kernel.hpp"
 #include "dimguard/ir/number_format.hpp"
+#include "dimguard/symbolic/impl/integers.hpp"
 
 namespace dimguard::detail::kernels {
 
@@ -60,7 +61,7 @@ DIMGUARD_INLINE void add_all(Kernels& table, const char* domain, int newest, std
 DIMGUARD_INLINE Index checked_add(Index a, Index b);
 DIMGUARD_INLINE Index checked_multiply(Index a, Index b);
 /// For a positive divisor.
-inline Index floor_divide(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0); }
+inline Index floor_divide(Index a, Index b) { return floor_quotient(a, b); }
 inline Index ceil_divide(Index a, Index b) { return a / b + (a % b > 0 ? 1 : 0); }
 inline Index count(const Tensor& tensor) { return static_cast<Index>(tensor.count()); }
 inline Index length_of(const Ints& list) { return static_cast<Index>(list.size()); }
