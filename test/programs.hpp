@@ -38,7 +38,7 @@ inline std::string operators(const dg::AnyProgram& program) {
 inline void check_valid(const dg::AnyProgram& program) {
   using namespace dg::detail;
   std::unordered_set<std::string> names;
-  for_each_node(*data_of(program.graph()), [&](NodeData& node) {
+  for_each_node(*dg::detail::data_of(program.graph()), [&](NodeData& node) {
     for (const Operand& operand : node.inputs) {
       if (operand.value == nullptr) continue;
       REQUIRE(operand.value->graph != nullptr);

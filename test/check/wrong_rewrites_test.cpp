@@ -188,7 +188,8 @@ TEST_CASE("in a whole model, one wrong epsilon is found among all the right edit
   const auto body = [&](auto& rw) {
     const Node root = *rw.nodes(op::Sqrt).begin();
     const Node sum = root.input(0).producer();
-    data_of(sum)->source = std::make_shared<const dg::SourceLocation>(dg::SourceLocation{"norm.cpp", 12, 1});
+    dg::detail::data_of(sum)->source =
+        std::make_shared<const dg::SourceLocation>(dg::SourceLocation{"norm.cpp", 12, 1});
     blamed = sum.label();
     rw.replace(sum.output(), rw.add(op::Add, {sum.input(0), rw.scalar(dg::ElementType::Float, 1e-4)}));
   };

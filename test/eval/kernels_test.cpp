@@ -227,7 +227,7 @@ TEST_CASE("damaged inputs and attributes give a result or one of our errors") {
           attempt(node, changed);
         }
       }
-      for (dg::Attribute& attribute : data_of(node)->attributes) {
+      for (dg::Attribute& attribute : dg::detail::data_of(node)->attributes) {
         const dg::Attribute original = attribute;
         for (const std::int64_t extreme : extremes) {
           attribute.integer = extreme;

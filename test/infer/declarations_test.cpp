@@ -64,7 +64,7 @@ TEST_CASE("annotating twice changes nothing") {
 
 TEST_CASE("denotations survive") {
   const auto program = make("g (float[N] x) => (y) <float[1] h> { h = Relu(x)  y = Neg(h) }");
-  dg::detail::ValueData& value = *data_of(program.value("h"));
+  dg::detail::ValueData& value = *dg::detail::data_of(program.value("h"));
   dg::detail::DeclaredType declared = *value.declared;
   declared.extra = "of the type";
   declared.shape->front().extra = "of the axis";

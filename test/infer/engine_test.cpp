@@ -97,7 +97,7 @@ TEST_CASE("a proposed node teaches nothing") {
   const auto program = make("g (float[N, K] x, float[4, 2] w) => (y) { y = Relu(x) }");
   dg::detail::ProgramState& state = dg::detail::state_of(program);
   dg::detail::NodeData& node = state.model.new_node(dg::op::MatMul);
-  for (const char* name : {"x", "w"}) add_input(node, data_of(program.value(name)));
+  for (const char* name : {"x", "w"}) add_input(node, dg::detail::data_of(program.value(name)));
   add_output(node, &state.model.new_value());
   const std::vector<dg::Cond> unproven = state.inference.infer_proposed(node, state.facts());
   REQUIRE(unproven.size() == 1);
@@ -112,8 +112,8 @@ TEST_CASE("refining keeps a symbol equal to what it becomes") {
   dg::detail::ProgramState& state = dg::detail::state_of(program);
   const dg::Dim before = program.value("y").shape()[0];
   const dg::Dim count = program.value("found").shape()[1];
-  dg::detail::NodeData* fill = data_of(program.value("zeros").producer());
-  set_input(*fill, 0, data_of(program.value("known")));
+  dg::detail::NodeData* fill = dg::detail::data_of(program.value("zeros").producer());
+  set_input(*fill, 0, dg::detail::data_of(program.value("known")));
   state.inference.refine({&fill, 1});
   CHECK(exact_type(program, "y") == "float[N]");
   CHECK(program.proven(before == program.dim("N")));

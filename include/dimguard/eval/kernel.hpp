@@ -11,8 +11,11 @@
 
 namespace dimguard {
 
+class KernelContext;
+
 namespace detail {
 struct KernelFrame;
+inline KernelFrame& frame_of(const KernelContext& context);
 }  // namespace detail
 
 /// There is no kernel for an operator, or for this variant of it. The model and its inputs may well be right.
@@ -46,10 +49,12 @@ class KernelContext {
   }
 
  private:
-  friend detail::KernelFrame& frame_of(const KernelContext& context) { return *context.frame_; }
+  friend detail::KernelFrame& detail::frame_of(const KernelContext& context);
   detail::KernelFrame* frame_;
   Node node_;
 };
+
+inline detail::KernelFrame& detail::frame_of(const KernelContext& context) { return *context.frame_; }
 
 /// Computes the outputs of one operator. The evaluator adds the node's name to the errors that it throws.
 using Kernel = std::function<void(KernelContext&)>;

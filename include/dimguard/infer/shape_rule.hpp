@@ -11,8 +11,11 @@
 
 namespace dimguard {
 
+class ShapeContext;
+
 namespace detail {
 struct RuleFrame;
+inline RuleFrame& frame_of(const ShapeContext& context);
 }  // namespace detail
 
 /// One node, as its rule sees it. The inputs' types and elements are simplified by all that is known so far. An
@@ -63,11 +66,13 @@ class ShapeContext {
   }
 
  private:
-  friend detail::RuleFrame& frame_of(const ShapeContext& context) { return *context.frame_; }
+  friend detail::RuleFrame& detail::frame_of(const ShapeContext& context);
   [[noreturn]] DIMGUARD_INLINE void throw_invalid(const std::string& reason) const;
   detail::RuleFrame* frame_;
   Node node_;
 };
+
+inline detail::RuleFrame& detail::frame_of(const ShapeContext& context) { return *context.frame_; }
 
 /// Sets the outputs of one operator, and states what it requires.
 using ShapeRule = std::function<void(ShapeContext&)>;

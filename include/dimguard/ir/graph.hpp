@@ -9,8 +9,16 @@
 
 namespace dimguard {
 
+class Value;
 class Node;
 class Graph;
+
+namespace detail {
+// Not hidden friends: argument-dependent lookup would hand the mutable storage to every pass.
+inline ValueData* data_of(Value value);
+inline NodeData* data_of(Node node);
+inline GraphData* data_of(Graph graph);
+}  // namespace detail
 
 /// An input, an initializer or a node's output.
 class Value {
@@ -53,7 +61,7 @@ class Value {
   std::size_t id() const { return data().id; }
 
  private:
-  friend detail::ValueData* data_of(Value value) { return value.data_; }
+  friend detail::ValueData* detail::data_of(Value value);
   const detail::ValueData& data() const {
     if (data_ == nullptr) throw_absent();
     return *data_;
@@ -124,7 +132,7 @@ class Node {
   DIMGUARD_INLINE Graph graph() const;
 
  private:
-  friend detail::NodeData* data_of(Node node) { return node.data_; }
+  friend detail::NodeData* detail::data_of(Node node);
   const detail::NodeData& data() const {
     if (data_ == nullptr) throw_absent();
     return *data_;
@@ -149,9 +157,13 @@ class Graph {
   Node owner() const { return Node(data_->owner); }
 
  private:
-  friend detail::GraphData* data_of(Graph graph) { return graph.data_; }
+  friend detail::GraphData* detail::data_of(Graph graph);
   detail::GraphData* data_;
 };
+
+inline detail::ValueData* detail::data_of(Value value) { return value.data_; }
+inline detail::NodeData* detail::data_of(Node node) { return node.data_; }
+inline detail::GraphData* detail::data_of(Graph graph) { return graph.data_; }
 
 inline Node Value::producer() const { return Node(data().producer); }
 

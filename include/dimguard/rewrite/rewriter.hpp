@@ -9,6 +9,8 @@
 
 namespace dimguard {
 
+class BasicRewriter;
+
 namespace detail {
 struct RewriterAccess;
 
@@ -19,6 +21,8 @@ struct PassContext {
   PassReport& report;
   Node current{};  ///< the node that the pass is looking at: it is blamed for a guard or a refusal
 };
+
+inline PassContext& context_of(BasicRewriter& rewriter);
 
 /// Fetches a node far ahead of `index`, and the output of a nearer one, which has arrived by now.
 inline void prefetch_ahead(const std::vector<Node>& nodes, std::size_t index) {
@@ -135,7 +139,7 @@ class BasicRewriter : public Emitter {
   Ints static_sizes(Value value) const;
 
  private:
-  friend detail::PassContext& context_of(BasicRewriter& rewriter) { return rewriter.context_; }
+  friend detail::PassContext& detail::context_of(BasicRewriter& rewriter);
   detail::Facts& facts() const final;
   void place(detail::NodeData& node) final;
   void place(detail::ValueData& /*literal*/) final {}
@@ -154,6 +158,8 @@ class BasicRewriter : public Emitter {
   std::size_t edits_at_start_;
   std::string refusal_;
 };
+
+inline detail::PassContext& detail::context_of(BasicRewriter& rewriter) { return rewriter.context_; }
 
 /// What a pass with the needs `N` is given. It offers those and nothing more.
 template <class N>

@@ -12,7 +12,9 @@ DIMGUARD_INLINE std::string ModelView::bytes() const {
 }
 
 DIMGUARD_INLINE std::function<Data(const Data&)> Evaluator::prepare(const ModelView& model) const {
-  return [graph = detail::PreparedGraph(*data_of(model.graph()), options)](const Data& in) { return graph.run(in); };
+  return [graph = detail::PreparedGraph(*detail::data_of(model.graph()), options)](const Data& in) {
+    return graph.run(in);
+  };
 }
 
 DIMGUARD_INLINE Runner AnyBackend::prepare(const ModelView& model) const {

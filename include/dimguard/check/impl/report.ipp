@@ -28,7 +28,7 @@ DIMGUARD_INLINE void save(const Reproducer& reproducer, const std::string& folde
   const auto write_all = [&](std::string_view stem, const Data& data, const Values& values) {
     for (std::size_t n = 0; n < data.size(); ++n) {
       const Type type{.kind = data[n].is_sequence() ? Type::Kind::Sequence : Type::Kind::Tensor,
-                      .optional = data_of(values[n])->declared->kind == DeclaredType::Kind::Optional,
+                      .optional = detail::data_of(values[n])->declared->kind == DeclaredType::Kind::Optional,
                       .element = data[n].element_type()};
       write_datum(data[n], type, concat(data_set, '/', stem, n, ".pb"), values[n].name());
     }

@@ -53,14 +53,14 @@ DIMGUARD_INLINE const Dims* ShapeContext::elements_or_symbols(std::size_t index)
   auto elements = std::make_shared<detail::Elements>();
   for (std::size_t i = 0; i < *count; ++i) {
     elements->values.push_back(ledger.fresh(detail::SymbolKind::DataDependent, detail::element_bounds(type)));
-    ledger.record(ledger.symbols.symbol_count() - 1).origin = {&frame_->node, data_of(value), i, true};
+    ledger.record(ledger.symbols.symbol_count() - 1).origin = {&frame_->node, detail::data_of(value), i, true};
   }
-  data_of(value)->elements = std::move(elements);
+  detail::data_of(value)->elements = std::move(elements);
   return value.elements();
 }
 
 DIMGUARD_INLINE void ShapeContext::set_output(std::size_t index, Type type) {
-  detail::ValueData* output = data_of(node_.output(index));
+  detail::ValueData* output = detail::data_of(node_.output(index));
   if (output == nullptr) return;
   if (type.shape.ranked()) {
     type.shape = frame_->ledger.shared(frame_->scope.facts->simplify(type.shape));
@@ -73,7 +73,7 @@ DIMGUARD_INLINE void ShapeContext::set_output(std::size_t index, Type type) {
 }
 
 DIMGUARD_INLINE void ShapeContext::set_elements(std::size_t index, Dims elements) {
-  detail::ValueData* output = data_of(node_.output(index));
+  detail::ValueData* output = detail::data_of(node_.output(index));
   if (output == nullptr || !output->type.is_tensor()) return;
   if (detail::followed_element_count(output->type.shape) != elements.size()) return;
   output->elements = std::make_shared<detail::Elements>(detail::Elements{std::move(elements)});

@@ -58,12 +58,12 @@ inline bool has_no_effect(NodeData& node, bool allow_random, std::vector<const F
 
 DIMGUARD_INLINE bool is_deterministic(Node node) {
   std::vector<const detail::Function*> seen;
-  return node && detail::has_no_effect(*data_of(node), false, seen);
+  return node && detail::has_no_effect(*detail::data_of(node), false, seen);
 }
 
 DIMGUARD_INLINE bool is_removable(Node node) {
   std::vector<const detail::Function*> seen;
-  return node && detail::has_no_effect(*data_of(node), true, seen);
+  return node && detail::has_no_effect(*detail::data_of(node), true, seen);
 }
 
 }  // namespace dimguard

@@ -26,7 +26,7 @@ DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inpu
   }
   node.inputs.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
-    detail::ValueData* input = inputs[i] ? reachable(*data_of(inputs[i])) : nullptr;
+    detail::ValueData* input = inputs[i] ? reachable(*detail::data_of(inputs[i])) : nullptr;
     if (inputs[i] && input == nullptr) {
       refuse(detail::concat(node.op_type(), " can't read ", detail::quote(inputs[i].name()), " from here"));
     }
@@ -65,7 +65,7 @@ DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_vie
 
 DIMGUARD_EMITTED Node Emitter::add_like(Node node, const Values& inputs, const Attributes& changed) {
   Attributes attributes = node.attributes();
-  const detail::NodeData& original = *data_of(node);
+  const detail::NodeData& original = *detail::data_of(node);
   if (original.has_subgraphs) refuse(node.label() + " has subgraphs, which two nodes can't share");
   for (const Attribute& change : changed) {
     std::erase_if(attributes, [&](const Attribute& old) { return old.name == change.name; });
@@ -88,7 +88,7 @@ DIMGUARD_EMITTED Value Emitter::shared(const std::string& key) {
 }
 
 DIMGUARD_EMITTED Value Emitter::share(std::string key, Value value) {
-  state_->shared_values.insert_or_assign(std::move(key), data_of(value));
+  state_->shared_values.insert_or_assign(std::move(key), detail::data_of(value));
   return value;
 }
 

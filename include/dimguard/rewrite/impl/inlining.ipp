@@ -42,8 +42,8 @@ inline bool can_inline(const Model& model, const NodeData& call) {
 
 DIMGUARD_EMITTED bool BasicRewriter::inline_node(Node node) {
   if (!node.attached()) return false;
-  if (node.calls_function()) return inline_call(*data_of(node));
-  return node.op() == op::If && inline_branch(*data_of(node));
+  if (node.calls_function()) return inline_call(*detail::data_of(node));
+  return node.op() == op::If && inline_branch(*detail::data_of(node));
 }
 
 DIMGUARD_EMITTED void BasicRewriter::finish_inlining(detail::NodeData& node, const Values& results,
@@ -96,7 +96,7 @@ DIMGUARD_EMITTED bool BasicRewriter::inline_branch(detail::NodeData& node) {
   // An output of the graph may need an Identity to keep its name, and that does not take every type.
   const auto can_keep_name = [&](Value value) {
     if (!value || !value.is_output()) return true;
-    return !data_of(value)->constant &&
+    return !detail::data_of(value)->constant &&
            (value.type().is_tensor() || (opset() >= 16 && value.type().kind != Type::Kind::Other));
   };
   const Values outputs = choice.outputs();
@@ -104,7 +104,7 @@ DIMGUARD_EMITTED bool BasicRewriter::inline_branch(detail::NodeData& node) {
   if (!std::all_of(outputs.begin(), outputs.end(), can_keep_name)) return false;
 
   state().names.prepare(state().model);
-  detail::GraphData& branch = *data_of(taken);
+  detail::GraphData& branch = *detail::data_of(taken);
   for (detail::ValueData* stored : std::exchange(branch.initializers, {})) {
     if (stored->graph != nullptr) detail::add_initializer(*state().model.main, *stored);
   }

@@ -57,7 +57,7 @@ DIMGUARD_EMITTED NodeRange BasicRewriter::nodes(std::initializer_list<Op> ops) {
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::proven(Cond cond, Node node) const {
-  return data_of(node.graph())->facts->proven(cond);
+  return detail::data_of(node.graph())->facts->proven(cond);
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::changed() const { return state().edits != edits_at_start_; }
@@ -171,20 +171,21 @@ DIMGUARD_EMITTED bool BasicRewriter::try_replace(const Values& old_values, const
 
 DIMGUARD_EMITTED bool BasicRewriter::merge(Node duplicate, Node original) {
   if (!duplicate.attached() || !original.attached() || duplicate == original) return false;
-  if (!detail::is_same_computation(*data_of(duplicate), *data_of(original)) || !is_deterministic(original))
+  if (!detail::is_same_computation(*detail::data_of(duplicate), *detail::data_of(original)) ||
+      !is_deterministic(original))
     return false;
   return attempt(duplicate.outputs(), original.outputs(), "equal-nodes", true) == Outcome::Changed;
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::remove(Node node) {
-  if (!node.attached() || !detail::is_unused(*data_of(node)) || !is_removable(node)) return false;
-  detail::remove_node(state(), *data_of(node));
+  if (!node.attached() || !detail::is_unused(*detail::data_of(node)) || !is_removable(node)) return false;
+  detail::remove_node(state(), *detail::data_of(node));
   return true;
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::remove(Value value) {
-  if (value.use_count() > 0 || value.is_input() || data_of(value)->graph == nullptr) return false;
-  detail::ValueData& data = *data_of(value);
+  if (value.use_count() > 0 || value.is_input() || detail::data_of(value)->graph == nullptr) return false;
+  detail::ValueData& data = *detail::data_of(value);
   if (data.producer == nullptr) {
     detail::drop_initializer(state(), data);
   } else if (detail::is_optional_output(*data.producer, data.index)) {

@@ -19,7 +19,7 @@ class Captures<N, detail::matching::Names<Bound...>> {
  public:
   explicit Captures(const detail::matching::Match& match)
       : map_(boost::hana::make_map(boost::hana::make_pair(boost::hana::type_c<Bound>, match.find(Bound::text))...)),
-        rewriter_(detail::RewriterAccess::make<N>(context_of(match.rewriter))) {}
+        rewriter_(detail::RewriterAccess::make<N>(detail::context_of(match.rewriter))) {}
 
   /// The `Value` that `capture` is bound to, or the `Values` for a `rest`.
   template <class C>

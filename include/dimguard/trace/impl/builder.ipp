@@ -130,7 +130,7 @@ DIMGUARD_INLINE Value BasicBuilder::parameter(const std::string& name, Tensor da
 }
 
 DIMGUARD_INLINE void BasicBuilder::output(const std::string& name, Value value) {
-  if (&scope() != program().model.main || !value || reachable(*data_of(value)) == nullptr) {
+  if (&scope() != program().model.main || !value || reachable(*detail::data_of(value)) == nullptr) {
     refuse(detail::concat("output ", detail::quote(name), " must be a value from outside any branch or loop"));
   }
   if (name.empty() || program().names.take(name) != name) {
@@ -151,8 +151,8 @@ DIMGUARD_INLINE BasicBuilder& BasicBuilder::at(const std::source_location& place
 }
 
 DIMGUARD_INLINE Dim BasicBuilder::item(Value value) {
-  if (reachable(*data_of(value)) == nullptr) refuse(detail::quote(value.name()) + " can't be read from here");
-  if (value.elements() == nullptr) detail::name_elements(program(), *data_of(value));
+  if (reachable(*detail::data_of(value)) == nullptr) refuse(detail::quote(value.name()) + " can't be read from here");
+  if (value.elements() == nullptr) detail::name_elements(program(), *detail::data_of(value));
   if (value.elements() == nullptr || value.elements()->size() != 1) {
     refuse(detail::concat("only one integer or boolean can be a size, and this is ", value.type()));
   }
@@ -188,7 +188,7 @@ DIMGUARD_INLINE void BasicBuilder::check(Cond holds) {
   const Value index = add(op::Cast, {add(op::Ceil, {add(op::Tanh, {fails})})}, {{"to", ElementType::Int64}});
   const Value zero = add(op::Gather, {integers({0}), index});
   pin_nodes_after(last);
-  data_of(zero)->producer->name = built.names.take(detail::concat("dimguard_check: ", holds));
+  detail::data_of(zero)->producer->name = built.names.take(detail::concat("dimguard_check: ", holds));
   checks_.push_back(zero);
   facts().assume(holds);
 }
@@ -204,11 +204,11 @@ DIMGUARD_INLINE void BasicBuilder::set_results(const Values& results) {
     if (zero && result.type().is_tensor()) {
       const Value list = unsqueeze(result, {0});
       result = add(op::Gather, {list, zero});
-      pin_nodes_after(data_of(list)->producer);
-    } else if (!result.producer() || data_of(result)->graph != &scope() || result.is_output()) {
+      pin_nodes_after(detail::data_of(list)->producer);
+    } else if (!result.producer() || detail::data_of(result)->graph != &scope() || result.is_output()) {
       result = add(op::Identity, {result});
     }
-    detail::add_input(*scope().result, data_of(result));
+    detail::add_input(*scope().result, detail::data_of(result));
   }
 }
 

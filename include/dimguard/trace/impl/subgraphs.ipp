@@ -65,7 +65,7 @@ class BasicBuilder::Subgraphs {
   Values complete(const Values& inputs, std::size_t outputs) {
     if (outputs == 0) builder_.refuse("a branch or loop needs a result");
     detail::detach(node_);
-    for (const Value input : inputs) detail::add_input(node_, data_of(input));
+    for (const Value input : inputs) detail::add_input(node_, detail::data_of(input));
     while (node_.outputs.size() < outputs) detail::add_output(node_, &state_.model.new_value());
     builder_.place(node_);
     complete_ = true;
@@ -86,7 +86,7 @@ class BasicBuilder::Subgraphs {
 DIMGUARD_INLINE Values BasicBuilder::cond(Cond holds, const Branch& then, const Branch& otherwise) {
   if (const Truth truth = decide(holds); truth != Truth::Unknown) return truth == Truth::True ? then() : otherwise();
   Value flag = detail::flag_behind(program(), holds);
-  if (!flag || reachable(*data_of(flag)) == nullptr) flag = cond_value(holds);
+  if (!flag || reachable(*detail::data_of(flag)) == nullptr) flag = cond_value(holds);
   Subgraphs node(*this, op::If, {"then_branch", "else_branch"});
   node.enter(0, holds);
   const Values yes = then();
@@ -105,7 +105,8 @@ DIMGUARD_INLINE Values BasicBuilder::loop(std::optional<Dim> trips, Value enters
                                           const LoopBody& body) {
   Values inputs{trips ? size_value(*trips) : Value(), enters};
   for (const Value value : initial) {
-    if (!value || reachable(*data_of(value)) == nullptr) refuse("the loop's first state can't be read from here");
+    if (!value || reachable(*detail::data_of(value)) == nullptr)
+      refuse("the loop's first state can't be read from here");
     inputs.push_back(value);
   }
   // The body is made on the assumption that the state keeps its sizes, and made again without it for those that don't.
@@ -122,7 +123,7 @@ DIMGUARD_INLINE Values BasicBuilder::loop(std::optional<Dim> trips, Value enters
     Values before;
     for (std::size_t i = 0; i < initial.size(); ++i) {
       before.emplace_back(&node.add_input("state"));
-      detail::type_with_unknowns(program(), *data_of(before[i]), *data_of(initial[i]), changing[i]);
+      detail::type_with_unknowns(program(), *detail::data_of(before[i]), *detail::data_of(initial[i]), changing[i]);
     }
     const Values results = body(counter, before);
     if (results.size() <= initial.size()) refuse("the loop's body must return its whole state");
