@@ -50,6 +50,12 @@ const Case values[] = {
     {18, "string[2] a = {\"+1e2\", \"-INF\"}", "y = Cast<to = 1>(a)", "float[2] e = {100, -inf}"},
     {21, "float[4] a = {0.5, 1.5, -100, 100}, float[2] s = {1, 2}", "q = QuantizeLinear<axis = 0, block_size = 2, output_dtype = 22>(a, s) y = Cast<to = 3>(q)", "int8[4] e = {0, 2, -8, 7}"},
     {18, "uint8[2, 1] a = {3, 5}, uint8[1, 2] b = {2, 4}, uint8[2] p = {1, 2}, uint8[2] q = {1, 0}", "y = MatMulInteger(a, b, p, q)", "int32[2, 2] e = {2, 8, 3, 12}"},
+    {28, "float[2] a = {0, 1}, float[2] b = {5, 2}", "y = SwiGLU<alpha = 2.0>(a, b)", "float[2] e = {0, 1.7615942}"},
+    // With equal scores, attention gives the mean of the values that a query sees.
+    {25, "float[1, 1, 4, 1] q = {0, 0, 0, 0}, float[1, 1, 4, 1] v = {3, 9, 30, 90}", "y = Attention<left_window_size = 1, right_window_size = 1>(q, q, v)", "float[1, 1, 4, 1] e = {6, 14, 43, 60}"},
+    {25, "float[1, 1, 4, 1] q = {0, 0, 0, 0}, float[1, 1, 4, 1] v = {3, 9, 30, 90}", "y = Attention<is_causal = 1, left_window_size = 1, right_window_size = 1>(q, q, v)", "float[1, 1, 4, 1] e = {3, 6, 19.5, 60}"},
+    {24, "float[2, 1, 2, 1] q = {0, 0, 0, 0}, float[2, 1, 3, 1] v = {3, 9, 30, 3, 9, 30}, int64[2] n = {3, 1}", "y = Attention<is_causal = 1>(q, v, v, , , , n)", "float[2, 1, 2, 1] e = {6, 14, 0, 3}"},
+    {23, "float[1, 1, 2, 1] q = {0, 0}, float[1, 1, 2, 1] v = {3, 9}, bool[2, 2] m = {0, 0, 1, 1}", "y = Attention(q, q, v, m)", "float[1, 1, 2, 1] e = {0, 6}"},
     // Old forms.
     {11, "float[1, 2, 2] a = {0, 0, 0, 0}", "y = Softmax(a)", "float[1, 2, 2] e = {0.25, 0.25, 0.25, 0.25}"},
     {13, "float[1, 2, 2] a = {0, 0, 0, 0}", "y = Softmax<axis = 1>(a)", "float[1, 2, 2] e = {0.5, 0.5, 0.5, 0.5}"},
@@ -123,7 +129,10 @@ const Case errors[] = {
     {18, "float[1] a = {1}", "y = com.microsoft.Unheard(a)", "there is no kernel for com.microsoft.Unheard at opset 1"},
     {18, "float[1] a = {1}", "y = Cast<to = 8>(a)", "there is no kernel for casting float to string"},
     {20, "float[1, 1] a = {1}, int64 n = {65537}", "y = DFT(a, n)", "odd factor"},
-    {28, "float[1] a = {1}", "y = Relu(a)", "there is no kernel for Relu at opset 28"},
+    {99, "float[1] a = {1}", "y = Relu(a)", "there is no kernel for Relu at opset 99"},
+    {18, "float[1] a = {1}", "y = Relu<leak = 0.5>(a)", "there is no kernel for Relu at opset 18 with these attributes"},
+    {18, "float[1] a = {1}", "y = com.microsoft.Gelu<exact = 0>(a)", "com.microsoft.Gelu at opset 1 with these attributes"},
+    {28, "float[1] a = {1}, float[2] b = {1, 2}", "y = SwiGLU(a, b)", "the value"},
 };
 // clang-format on
 

@@ -16,6 +16,12 @@ class KernelContext;
 namespace detail {
 struct KernelFrame;
 inline KernelFrame& frame_of(const KernelContext& context);
+
+/// The machine gave no more memory. Unlike passing a cap, this says nothing about the model, so no result may depend on
+/// it.
+struct OutOfMemory : LimitError {
+  using LimitError::LimitError;
+};
 }  // namespace detail
 
 /// There is no kernel for an operator, or for this variant of it. The model and its inputs may well be right.

@@ -59,6 +59,9 @@ struct OperatorName {
   std::string domain;  ///< "" for the default domain, also if it was spelled "ai.onnx"
   std::string op_type;
   std::string overload{};
+  /// The node has an attribute or input that the operator of this name lacks, as far as we know it. That may change its
+  /// meaning, so nothing built in applies to the node.
+  bool is_unknown_variant = false;
 };
 
 /// A node is *attached* while it is in a graph. A detached one keeps its inputs but is not among their uses, so new
@@ -85,6 +88,7 @@ struct NodeData {
   std::string_view op_type() const { return operator_name ? operator_name->op_type : op_infos[op].name; }
   std::string_view domain() const { return operator_name ? operator_name->domain : std::string_view(); }
   std::string_view overload() const { return operator_name ? operator_name->overload : std::string_view(); }
+  bool is_unknown_variant() const { return operator_name && operator_name->is_unknown_variant; }
 };
 
 using Properties = std::vector<std::pair<std::string, std::string>>;

@@ -11,8 +11,8 @@ namespace dimguard {
 
 /// `op::Add`, `op::Reshape` and so on: one code for each operator of ONNX's default domain.
 namespace op {
-/// `Other` is an operator of another domain, a call of a local function, or a version that we don't know. So a private
-/// operator that is called "Relu" is never `op::Relu`.
+/// `Other` is an operator of another domain, a call of a local function, a version that we don't know, or a node with
+/// an attribute that we don't know. So a private operator that is called "Relu" is never `op::Relu`.
 enum Code : std::uint16_t {
   Other,
 #define DIMGUARD_CODE(name, ...) name,
@@ -25,7 +25,7 @@ enum Code : std::uint16_t {
 using Op = op::Code;
 
 /// The newest opset of the default domain that we know. A later one may have changed any operator.
-inline constexpr int newest_opset = 27;
+inline constexpr int newest_opset = 28;
 
 namespace detail {
 

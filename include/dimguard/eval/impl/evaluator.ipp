@@ -16,7 +16,8 @@ namespace dimguard::detail {
 /// Null for a call of a local function that has no kernel of the caller's.
 inline const Kernel* find_kernel(Node node, const Kernels& own) {
   const Kernel* kernel = own.find(node);
-  return kernel != nullptr || node.calls_function() ? kernel : kernels::builtin_kernels().find(node);
+  if (kernel != nullptr || node.calls_function() || data_of(node)->is_unknown_variant()) return kernel;
+  return kernels::builtin_kernels().find(node);
 }
 
 inline bool has_kernels_within(NodeData& node, const Kernels& own, std::unordered_set<const Function*>& seen) {
@@ -38,6 +39,8 @@ inline bool has_kernels_within(NodeData& node, const Kernels& own, std::unordere
 [[noreturn]] inline void rethrow_from(const std::string& place) {
   try {
     throw;
+  } catch (const OutOfMemory& error) {
+    throw OutOfMemory(place + ": " + error.what());
   } catch (const UnsupportedError& error) {
     throw UnsupportedError(place + ": " + error.what());
   } catch (const LimitError& error) {
@@ -47,7 +50,7 @@ inline bool has_kernels_within(NodeData& node, const Kernels& own, std::unordere
   } catch (const Error& error) {
     throw EvaluationError(place + ": " + error.what());
   } catch (const std::bad_alloc&) {
-    throw LimitError(place + ": out of memory");
+    throw OutOfMemory(place + ": out of memory");
   }
 }
 
@@ -168,8 +171,9 @@ class Interpreter {
       Data results = call(step, frame);
       for (std::size_t i = 0; i < results.size(); ++i) context.set_output(i, std::move(results[i]));
     } else {
-      throw UnsupportedError(
-          concat("there is no kernel for ", printable(qualified_op_type(*step.node)), " at opset ", node.opset()));
+      throw UnsupportedError(concat("there is no kernel for ", printable(qualified_op_type(*step.node)), " at opset ",
+                                    node.opset(),
+                                    step.node->is_unknown_variant() ? " with these attributes and inputs" : ""));
     }
     for (std::size_t i = 0; i < step.outputs.size(); ++i) {
       if (node.output(i) && !frame.is_set[i]) throw EvaluationError(concat("the operator gives no output ", i));

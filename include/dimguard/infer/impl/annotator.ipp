@@ -209,7 +209,7 @@ class TypeAnnotator {
     if (element == ElementType::Undefined) element = declared->element;
     const bool is_output = is_main_output(value);
     if (element == ElementType::Undefined && !is_output) return nullptr;
-    const bool is_trusted = inference_.settings().trust_declared && !shape.ranked();
+    const bool is_trusted = (inference_.settings().trust_declared || model_.opset() > newest_opset) && !shape.ranked();
 
     if (declared == nullptr || !(is_output || is_trusted || has_denotations(*declared))) {
       DeclaredTypePtr& cached = tensors_[{element, shape.ranked() ? shape : Shape::unranked(1)}];

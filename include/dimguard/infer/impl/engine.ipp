@@ -65,7 +65,8 @@ inline std::shared_ptr<Facts> borrow_facts(Facts& facts) { return {std::shared_p
 DIMGUARD_INLINE const ShapeRule* Engine::find_rule(const NodeData& node) const {
   const Node handle(const_cast<NodeData*>(&node));  // handles only read
   if (const ShapeRule* own = own_.find(handle)) return own;
-  return builtin_ == nullptr || node.function != nullptr ? nullptr : builtin_->find(handle);
+  return builtin_ == nullptr || node.function != nullptr || node.is_unknown_variant() ? nullptr
+                                                                                      : builtin_->find(handle);
 }
 
 DIMGUARD_INLINE void Engine::infer_node(NodeData& node, const InferenceScope& scope) {

@@ -15,7 +15,7 @@ inline bool is_pure_contrib(const NodeData& node) {
       "FusedConv", "FusedGemm", "FusedMatMul", "Gelu", "MatMulIntegerToFloat", "MatMulNBits", "MultiHeadAttention",
       "QuantizeLinear", "QuickGelu", "RotaryEmbedding", "SkipLayerNormalization", "SkipSimplifiedLayerNormalization"};
   // clang-format on
-  return node.domain() == "com.microsoft" && node.opset == 1 &&
+  return node.domain() == "com.microsoft" && node.opset == 1 && !node.is_unknown_variant() &&
          std::find(std::begin(pure), std::end(pure), node.op_type()) != std::end(pure);
 }
 

@@ -276,7 +276,7 @@ class GraphReader {
     }
     if (!messages.empty()) set_attributes(node, attributes_in(&scope).all(messages));
     if (node.function != nullptr) return calls_.push_back(&node);
-    check_signature_(node);
+    if (!check_signature_(node)) make_opaque(node);
   }
 
   AttributeReader attributes_in(Scope* scope) {

@@ -3,25 +3,36 @@
 
 #include <algorithm>
 #include <iterator>
+#include <memory>
+#include <utility>
 
 #include "dimguard/ir/model.hpp"
+#include "dimguard/onnx/impl/signature_other_domains.hpp"
 #include "dimguard/onnx/impl/signature_table.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
 namespace dimguard::detail::proto {
 
+/// Keeps all that is built in away from a node that the check did not know.
+inline void make_opaque(NodeData& node) {
+  node.operator_name = std::make_shared<const OperatorName>(
+      OperatorName{std::string(node.domain()), std::string(node.op_type()), std::string(node.overload()), true});
+  node.op = op::Other;
+}
+
 class SignatureCheck {
  public:
   explicit SignatureCheck(std::vector<Finding>& findings) : findings_(&findings) {}
 
-  /// Throws `ModelError`. An attribute that the operator does not have is only a warning.
-  void operator()(const NodeData& node) {
+  /// Throws `ModelError`. False, with a warning, if the node has more than the operator that we know by its name.
+  bool operator()(const NodeData& node) {
     if (node.function != nullptr) {
       check_count(node, "input", node.inputs.size(), 0, static_cast<int>(node.function->body->inputs.size()));
       check_count(node, "output", node.outputs.size(), 0, static_cast<int>(node.function->body->result->inputs.size()));
+      return true;
     }
-    if (node.op == op::Other) return;
+    if (node.op == op::Other) return check_other(node);
     const Rules& rules = rules_of(node);
     const Signature& signature = *rules.signature;
     const std::string_view inputs = signature.inputs;
@@ -32,7 +43,7 @@ class SignatureCheck {
       if (inputs[i] == 'r' && node.inputs[i].value == nullptr)
         throw ModelError(concat("input ", i, " is required, but omitted"));
     }
-    check_attributes(node, rules);
+    return check_attributes(node, rules);
   }
 
  private:
@@ -75,12 +86,13 @@ class SignatureCheck {
     throw ModelError(concat("it has ", count, ' ', what, count == 1 ? "" : "s", ", but ", subject, " has ", allowed));
   }
 
-  void check_attributes(const NodeData& node, const Rules& rules) {
+  bool check_attributes(const NodeData& node, const Rules& rules) {
+    bool is_known = true;
     for (const Attribute& attribute : node.attributes) {
       const auto rule = std::find_if(rules.attributes.begin(), rules.attributes.end(),
                                      [&](const AttributeRule& known) { return known.name == attribute.name; });
       if (rule == rules.attributes.end()) {
-        warn_unknown(node, attribute);
+        is_known = is_known && tolerate(node, attribute);
       } else if (attribute.kind != rule->kind && attribute.kind != Attribute::Kind::Undefined) {
         throw ModelError(
             concat("attribute ", quote(attribute.name), " must be of type ", rule->kind, ", not ", attribute.kind));
@@ -92,15 +104,49 @@ class SignatureCheck {
         throw ModelError(concat("attribute ", quote(rule.name), " is required"));
       }
     }
+    return is_known;
   }
 
-  /// ONNX leaves the names that start with two underscores to tools.
-  void warn_unknown(const NodeData& node, const Attribute& attribute) {
+  static bool lists(std::string_view names, std::string_view name) {
+    while (!names.empty()) {
+      const std::string_view first = names.substr(0, names.find(' '));
+      if (first == name) return true;
+      names.remove_prefix(std::min(first.size() + 1, names.size()));
+    }
+    return false;
+  }
+
+  bool check_other(const NodeData& node) {
+    const std::pair name(node.domain(), node.op_type());
+    const auto name_of = [](const OtherSignature& row) { return std::pair(row.domain, row.op_type); };
+    const auto* row = std::partition_point(std::begin(other_signatures), std::end(other_signatures),
+                                           [&](const OtherSignature& each) { return name_of(each) < name; });
+    if (row == std::end(other_signatures) || name_of(*row) != name) return true;
+    for (const Attribute& attribute : node.attributes) {
+      if (!lists(row->attributes, attribute.name) && !tolerate(node, attribute)) return false;
+    }
+    if (row->max_inputs < 0) return true;
+    for (auto i = static_cast<std::size_t>(row->max_inputs); i < node.inputs.size(); ++i) {
+      if (node.inputs[i].value == nullptr) continue;
+      warn(node, concat("input ", i));
+      return false;
+    }
+    return true;
+  }
+
+  /// ONNX leaves the names that start with two underscores to tools. Any other unknown attribute gets a warning.
+  bool tolerate(const NodeData& node, const Attribute& unknown) {
+    if (unknown.name.starts_with("__")) return true;
+    warn(node, concat("attribute ", quote(unknown.name)));
+    return false;
+  }
+
+  void warn(const NodeData& node, const std::string& unknown) {
     constexpr std::size_t most_reported = 10;
-    if (attribute.name.starts_with("__") || ++unknown_count_ > most_reported) return;
+    if (++unknown_count_ > most_reported) return;
     findings_->push_back({.rule = "unknown-attribute",
-                          .message = concat("at opset ", node.opset, " the operator has no attribute ",
-                                            quote(attribute.name), ", so it is ignored"),
+                          .message = concat("at opset ", node.opset, " the operator has no ", unknown,
+                                            ", so the node is kept as it is, and is neither inferred nor run"),
                           .node = label(node)});
   }
 

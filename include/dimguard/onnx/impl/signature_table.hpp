@@ -42,6 +42,9 @@ inline constexpr Signature signatures[] = {
      "is_causal:i kv_num_heads:i q_num_heads:i qk_matmul_output_mode:i scale:f softcap:f softmax_precision:i"},
     {op::Attention, 24, "rrroooo", 3, 1, 4,
      "is_causal:i kv_num_heads:i q_num_heads:i qk_matmul_output_mode:i scale:f softcap:f softmax_precision:i"},
+    {op::Attention, 25, "rrroooo", 3, 1, 4,
+     "is_causal:i kv_num_heads:i left_window_size:i q_num_heads:i qk_matmul_output_mode:i right_window_size:i scale:f "
+     "softcap:f softmax_precision:i"},
     {op::AveragePool, 7, "r", 1, 1, 1, "auto_pad:s count_include_pad:i kernel_shape!I pads:I strides:I"},
     {op::AveragePool, 10, "r", 1, 1, 1, "auto_pad:s ceil_mode:i count_include_pad:i kernel_shape!I pads:I strides:I"},
     {op::AveragePool, 19, "r", 1, 1, 1,
@@ -291,6 +294,7 @@ inline constexpr Signature signatures[] = {
     {op::StringSplit, 20, "r", 1, 2, 2, "delimiter:s maxsplit:i"},
     {op::Sub, 7, "rr", 2, 1, 1, ""},
     {op::Sum, 6, "v", 1, 1, 1, ""},
+    {op::SwiGLU, 28, "rr", 2, 1, 1, "alpha:f"},
     {op::Swish, 24, "r", 1, 1, 1, "alpha:f"},
     {op::Tan, 7, "r", 1, 1, 1, ""},
     {op::Tanh, 6, "r", 1, 1, 1, ""},

@@ -16,7 +16,7 @@ inline Entry entry_for(Op code) {
   switch (code) {
     case op::Celu: case op::Elu: case op::Gelu: case op::HardSigmoid: case op::HardSwish: case op::LeakyRelu:
     case op::Mish: case op::PRelu: case op::Reciprocal: case op::Selu: case op::Softplus: case op::Softsign:
-    case op::Swish: case op::ThresholdedRelu:
+    case op::SwiGLU: case op::Swish: case op::ThresholdedRelu:
       return activation;
     case op::GlobalAveragePool: case op::ReduceL1: case op::ReduceL2: case op::ReduceLogSum: case op::ReduceMean:
     case op::ReduceSumSquare:

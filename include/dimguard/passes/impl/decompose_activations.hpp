@@ -59,6 +59,9 @@ inline Value activation_of(BasicRewriter& rw, Node node, Value x) {
       return gelu(f, node, x);
     case op::Mish:
       return f(op::Mul, x, f(op::Tanh, f(op::Softplus, x)));
+    case op::SwiGLU:
+      return f(op::Mul, f(op::Mul, x, f(op::Sigmoid, f.scaled(x, alpha(1)))),
+               in_type(rw, node.input(1), x.element_type()));
     case op::Swish:
       return f(op::Mul, x, f(op::Sigmoid, f.scaled(x, alpha(1))));
     case op::Softplus: {  // in the form whose exponential can't overflow

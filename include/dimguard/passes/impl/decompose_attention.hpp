@@ -49,10 +49,19 @@ inline Value masked_scores(BasicRewriter& rw, Node node, Value scores) {
     scores = mask.element_type() == ElementType::Bool ? hiding(mask)
                                                       : f(op::Add, scores, in_type(rw, mask, scores.element_type()));
   }
-  if (node.int_attribute("is_causal", 0) == 0) return scores;
+  const std::int64_t left = node.int_attribute("left_window_size", -1);
+  const std::int64_t right = node.int_attribute("is_causal", 0) != 0 ? 0 : node.int_attribute("right_window_size", -1);
+  if (left < 0 && right < 0) return scores;
   const Dim past = node.input(4) ? node.input(4).shape()[2] : Dim(0);
   const Value own_place = rw.unsqueeze(positions_from(rw, past, scores.shape()[2]), {1});
-  return hiding(f(op::LessOrEqual, positions_from(rw, 0, scores.shape()[3]), own_place));
+  const Value key_place = positions_from(rw, 0, scores.shape()[3]);
+  const auto hide_past = [&](Value later, Value earlier, std::int64_t distance) {
+    scores = hiding(distance == 0 ? f(op::LessOrEqual, later, earlier)
+                                  : f(op::LessOrEqual, rw.add(op::Sub, {later, earlier}), rw.size_value(distance)));
+  };
+  if (right >= 0) hide_past(key_place, own_place, right);
+  if (left >= 0) hide_past(own_place, key_place, left);
+  return scores;
 }
 
 inline Values attention(BasicRewriter& rw, Node node) {
@@ -88,7 +97,7 @@ inline Values attention(BasicRewriter& rw, Node node) {
     scores = f.scaled(f(op::Tanh, f(op::Div, scores, cap)), cap);
   scores = masked_scores(rw, node, scores);
   Value weights = rw.add(op::Softmax, {scores}, {{"axis", 3}});
-  if (mask) {  // a query that sees no key gives zeros
+  if (mask || node.int_attribute("left_window_size", -1) >= 0) {  // a query that sees no key gives zeros
     const Value sees_none =
         f(op::Equal, rw.reduce(op::ReduceMax, scores, {3}, true), -std::numeric_limits<double>::infinity());
     weights = rw.add(op::Where, {sees_none, f.number(0), weights});

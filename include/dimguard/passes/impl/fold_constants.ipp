@@ -70,6 +70,8 @@ inline Data evaluated(Node node) {
   for (const Value input : node.inputs()) inputs.push_back(input ? Datum(*input.tensor()) : Datum());
   try {
     return run_node(node, inputs, {.memory_cap = limits::folded_bytes});
+  } catch (const OutOfMemory&) {
+    throw std::bad_alloc();  // not an `Error`, which callers take for a fold that does not apply
   } catch (const Error&) {
     return {};
   }

@@ -242,6 +242,7 @@ class NodeConverter {
     if (quantizes) return is_half ? 19 : bit_width(type) == 16 ? 21 : 0;
     if (is_half && is({op::QLinearMatMul, op::IsInf, op::Range}))
       return is({op::IsInf}) ? 20 : is({op::Range}) ? 27 : 21;
+    if (type != ElementType::Float && is({op::Celu})) return 28;
     if (type == ElementType::String && is({op::Equal})) return 19;
     if (type == ElementType::Bool && is({op::ReduceMax, op::ReduceMin})) return 20;
     if (type != ElementType::BFloat16) return 0;

@@ -50,7 +50,35 @@ inline Tensor hide_scores(Context& c, const Tensor& scores, const Tensor& visibl
   return where(c, visible, scores, scalar_of(scores.type(), -HUGE_VAL));
 }
 
-inline Tensor mask_scores(Context& c, Tensor scores, Index past) {
+/// Which keys each query may see by its position, as [batch, 1, queries, keys]; nothing if it may see all.
+inline std::optional<Tensor> visible_by_position(Context& c, const Ints& sizes) {
+  const Index left = int_of(c, "left_window_size", -1);
+  const Index stated_right = int_of(c, "right_window_size", -1);
+  require(left >= -1 && stated_right >= -1, "a window size must be at least -1");
+  const Index right = flag_of(c, "is_causal") ? 0 : stated_right;
+  if (left < 0 && right < 0 && !c.has_input(6)) return {};
+  const Indices lengths(c, c.has_input(6) ? indices_of(c, 6).tensor : list_of(c, {sizes[3]}));
+  if (c.has_input(6)) require_sizes(lengths.tensor, {sizes[0]}, "the lengths");
+  const auto visible = Array<bool>::zeros(c, {lengths.count(), 1, sizes[2], sizes[3]});
+  for (Index i = 0; i < visible.count(); ++i) {
+    const Index key = i % sizes[3];
+    const Index length = lengths[i / sizes[3] / sizes[2]];
+    if (key >= length) continue;
+    // In a cache that is kept outside, the queries are the last of the keys that count.
+    const Index first_query = c.has_input(4) ? size_of(c.input(4), 2) : c.has_input(6) ? length - sizes[2] : 0;
+    const Index ahead = key - (first_query + i / sizes[3] % sizes[2]);
+    visible[i] = (left < 0 || -ahead <= left) && (right < 0 || ahead <= right);
+  }
+  return visible.tensor;
+}
+
+/// A query that sees no key gives zeros.
+inline Tensor attention_weights(Context& c, const Tensor& scores) {
+  const Tensor sees_none = combine(c, op::Equal, reduce(c, op::ReduceMax, scores, {3}), -HUGE_VAL);
+  return where(c, sees_none, scalar_of(scores.type(), 0), softmax(c, scores, 3));
+}
+
+inline Tensor mask_scores(Context& c, Tensor scores) {
   const Ints sizes = scores.sizes();
   const ElementType type = scores.type();
   if (c.has_input(3)) {
@@ -65,13 +93,8 @@ inline Tensor mask_scores(Context& c, Tensor scores, Index past) {
     broadcast_strides(bias.sizes(), sizes);
     scores = combine(c, op::Add, scores, bias);
   }
-  if (flag_of(c, "is_causal")) scores = hide_scores(c, scores, causal_mask(c, sizes[2], sizes[3], past));
-  if (!c.has_input(6)) return scores;
-  const Indices lengths = indices_of(c, 6);
-  require_sizes(lengths.tensor, {sizes[0]}, "the lengths");
-  const auto visible = Array<bool>::zeros(c, {sizes[0], 1, 1, sizes[3]});
-  for (Index i = 0; i < visible.count(); ++i) visible[i] = i % sizes[3] < lengths[i / sizes[3]];
-  return hide_scores(c, scores, visible.tensor);
+  const std::optional<Tensor> visible = visible_by_position(c, sizes);
+  return visible ? hide_scores(c, scores, *visible) : scores;
 }
 
 inline void run_attention(Context& c) {
@@ -94,9 +117,9 @@ inline void run_attention(Context& c) {
     scores = combine(c, op::Mul, apply(c, {op::Tanh}, combine(c, op::Div, scores, cap)), cap);
   }
   if (shown == 0 || shown == 1) finish(c, 3, scores);
-  scores = mask_scores(c, scores, c.has_input(4) ? size_of(c.input(4), 2) : 0);
+  scores = mask_scores(c, scores);
   if (shown == 2) finish(c, 3, scores);
-  scores = softmax(c, scores, 3);
+  scores = attention_weights(c, scores);
   if (shown == 3) finish(c, 3, scores);
   const Tensor y = matmul(c, scores, repeat_heads(c, values, queries.sizes()[1]));
   finish(c, 0, packed ? merge_heads(c, y) : y);
@@ -193,10 +216,17 @@ inline void run_linear_attention(Context& c) {
   finish(c, 1, state, c.has_input(3) ? 3 : 0);
 }
 
+inline void run_swiglu(Context& c) {
+  require_sizes(c.input(1), c.input(0).sizes(), "the value");
+  finish(c, 0,
+         combine(c, op::Mul, apply(c, {op::Swish, real_of(c, "alpha", 1)}, working_input(c, 0)), working_input(c, 1)));
+}
+
 DIMGUARD_INLINE void add_attention_kernels(Kernels& table) {
   add_all(table, {{op::Attention, run_attention},
                   {op::LinearAttention, run_linear_attention},
-                  {op::RotaryEmbedding, run_rotary_embedding}});
+                  {op::RotaryEmbedding, run_rotary_embedding},
+                  {op::SwiGLU, run_swiglu}});
   add_all(table, "ai.onnx.preview", 1, {{"FlexAttention", run_flex_attention}});
 }
 

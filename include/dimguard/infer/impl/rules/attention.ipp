@@ -1,4 +1,4 @@
-// Operators over sequences of tokens: attention, rotary embeddings and recurrent layers.
+// Operators over sequences of tokens: attention, rotary embeddings, gates and recurrent layers.
 #pragma once
 
 #include "dimguard/infer/impl/rules/families.hpp"
@@ -25,6 +25,9 @@ inline void require_attention_mask(ShapeContext& ctx, const Shape& scores) {
 inline void infer_attention(ShapeContext& ctx) {
   const ElementType type = shared_type(ctx, {0, 1, 4});
   const ElementType value_type = shared_type(ctx, {2, 5});
+  for (const char* side : {"left_window_size", "right_window_size"}) {
+    if (ctx.node().int_attribute(side, -1) < -1) ctx.fail("attribute ", side, " must be at least -1");
+  }
   if (!ctx.shape(0).ranked() || !ctx.shape(1).ranked() || !ctx.shape(2).ranked()) {
     ctx.set_output(0, type, ctx.shape(0).ranked() ? unknown_shape(ctx, ctx.shape(0).rank()) : Shape());
     for (std::size_t index = 1; index < ctx.node().output_count(); ++index) {
@@ -98,6 +101,13 @@ inline void infer_rotary_embedding(ShapeContext& ctx) {
   require_shape(ctx, 2, cache);
 }
 
+/// The gate and the value do not broadcast.
+inline void infer_swiglu(ShapeContext& ctx) {
+  const std::size_t known = ctx.shape(0).ranked() ? 0 : 1;
+  ctx.set_output(0, shared_type(ctx), ctx.shape(known));
+  require_shape(ctx, 1 - known, ctx.shape(known));
+}
+
 inline void infer_recurrent(ShapeContext& ctx) {
   const Op code = ctx.node().op();
   const ElementType type = shared_type(ctx, {0, 1, 2, 3, 5, 6, 7});
@@ -128,6 +138,7 @@ DIMGUARD_INLINE void add_attention_rules(ShapeRules& rules) {
   add_rule(rules, {op::GRU, op::LSTM, op::RNN}, infer_recurrent);
   add_rule(rules, {op::LinearAttention}, infer_linear_attention);
   add_rule(rules, {op::RotaryEmbedding}, infer_rotary_embedding);
+  add_rule(rules, {op::SwiGLU}, infer_swiglu);
 }
 
 }  // namespace dimguard::detail::rules

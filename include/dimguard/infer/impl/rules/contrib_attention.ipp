@@ -35,7 +35,8 @@ inline void projecting_attention(ShapeContext& ctx) {
 
   const std::int64_t heads = positive_attribute(ctx, "num_heads");
   Dim length = x[1];
-  const Dim head_size = exact_quotient(ctx, widths.key, heads);
+  exact_quotient(ctx, widths.key, heads);
+  const Dim head_size = exact_quotient(ctx, widths.value, heads);  // ONNX Runtime sizes the whole cache for the values
   if (const std::size_t past_index = is_quantized ? 8 : 4; has_input(ctx, past_index)) {
     const Dim past = shape_of_rank(ctx, past_index, 5)[3];
     require_shape(ctx, past_index, {2, x[0], heads, past, head_size});
@@ -96,19 +97,21 @@ inline void grouped_attention(ShapeContext& ctx) {
   const Dim head_size = exact_quotient(ctx, query[2], has_input(ctx, 1) ? Dim(heads) : Dim(kv_heads) * 2 + heads);
   ctx.set_output(0, element, {query[0], query[1], head_size * heads});
 
-  // The cache either grows to the total length, or is a longer buffer that is written in place.
+  // The cache either grows to the total length, or is a buffer that is written in place: a longer one, or one that
+  // holds only a window.
   const bool is_sparse = ctx.node().op_type() == "SparseAttention";
   const Dim total = size_argument(ctx, is_sparse ? 7 : 6);
   for (const std::size_t index : {std::size_t{1}, std::size_t{2}}) {
     if (has_input(ctx, index + 2)) {
       const Shape past = shape_of_rank(ctx, index + 2, 4);
-      const Dim length = is_sparse ? past[2] : max(past[2], total);
+      const Dim length = is_sparse || flag(ctx, "sliding_window_cache") ? past[2] : max(past[2], total);
       ctx.set_output(index, ctx.element_type(index + 2), {ctx.unify(query[0], past[0]), kv_heads, length, past[3]});
     } else if (ctx.node().int_attribute("kv_cache_bit_width", 0) == 0) {
       ctx.set_output(index, element, {query[0], kv_heads, total, head_size});
     }
   }
-  ctx.set_output(3, element, {query[0], heads, query[1], total});
+  ctx.set_output(3, element,
+                 {query[0], heads, query[1], flag(ctx, "sliding_window_cache") ? ctx.unknown_size() : total});
 }
 
 inline void relative_position_bias(ShapeContext& ctx) {

@@ -168,7 +168,7 @@ class Matcher {
   bool solve_call(const Term& call, Value value, const Goal* next) {
     const Node node = value.producer();
     const bool is_foreign = call.op == op::Other;
-    if (!node || node.op() != call.op ||
+    if (!node || node.op() != call.op || data_of(node)->is_unknown_variant() ||
         (is_foreign && (node.op_type() != call.op_type || node.domain() != call.domain))) {
       return near_miss_ != nullptr && miss(describe(value), " does not come from ", call.op_type);
     }
