@@ -10,8 +10,9 @@ build_bodies = get_option('precompiled') or build_program
 # Each header needs only its own libraries, so a user of the headers may lack the others.
 eigen = dependency('eigen3', required: build_bodies, include_type: 'system')
 onnxruntime = dependency('libonnxruntime', required: get_option('onnxruntime'), include_type: 'system')
-dimguard_dep = declare_dependency(include_directories: 'include', dependencies: [eigen, onnxruntime],
-  compile_args: onnxruntime.found() ? ['-DDIMGUARD_WITH_ONNXRUNTIME'] : [])
+zip = dependency('libzip', required: false, include_type: 'system')
+dimguard_dep = declare_dependency(include_directories: 'include', dependencies: [eigen, onnxruntime, zip],
+  compile_args: (onnxruntime.found() ? ['-DDIMGUARD_WITH_ONNXRUNTIME'] : []) + (zip.found() ? ['-DDIMGUARD_WITH_LIBZIP'] : []))
 meson.override_dependency('dimguard', dimguard_dep)
 
 subdir('include')

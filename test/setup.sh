@@ -1,7 +1,7 @@
 # Sourced by test/run, docs/examples/run and .ci/run, from the project's root.
 
 build_packages=(g++ meson ninja-build pkg-config python3 libboost1.81-dev libprotozero-dev libeigen3-dev
-  nlohmann-json3-dev libcli11-dev doctest-dev)
+  nlohmann-json3-dev libcli11-dev libzip-dev doctest-dev)
 test_packages=(clang-19 graphviz)
 install_test_packages=(cmake git xz-utils)
 
@@ -26,6 +26,7 @@ has_equivalent() {
     libeigen3-dev) has_header Eigen/Core ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libcli11-dev) has_header CLI/App.hpp ;;
+    libzip-dev) pkg-config --exists libzip ;;
     doctest-dev) has_header doctest/doctest.h ;;
     libclang-rt-*) true ;;
     llvm-19) command -v llvm-symbolizer-19 ;;
