@@ -28,6 +28,7 @@ has_equivalent() {
     libcli11-dev) has_header CLI/App.hpp ;;
     libzip-dev) pkg-config --exists libzip ;;
     doctest-dev) has_header doctest/doctest.h ;;
+    libz3-dev) has_header z3++.h ;;
     libclang-rt-*) true ;;
     llvm-19) command -v llvm-symbolizer-19 ;;
     *) command -v "$1" ;;

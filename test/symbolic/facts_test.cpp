@@ -158,7 +158,7 @@ TEST_CASE("what exporters compute for padding, windows and splits") {
   });
 }
 
-TEST_CASE("known gaps") {
+TEST_CASE("known gaps of the quick prover") {
   struct Gap {
     Case today;
     const char* ideal;

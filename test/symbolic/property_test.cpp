@@ -282,10 +282,11 @@ class Trial {
     for (int count = 0; count < 3; ++count) {
       const Sample size = number(2);
       const Sample test = condition(pick({0, 0, 1}), false);
-      const Dim plain = facts.simplify(size.dim);
-      const Dim plain_test = indicator(facts.simplify(cond_of(test)));
+      const Effort effort = count == 0 ? Effort::Thorough : Effort::Quick;
+      const Dim plain = facts.simplify(size.dim, effort);
+      const Dim plain_test = indicator(facts.simplify(cond_of(test), effort));
       const Interval bounds = facts.bounds(size.dim);
-      const Truth truth = facts.decide(cond_of(test));
+      const Truth truth = facts.decide(cond_of(test), effort);
       bool uniform = true;
       for (std::size_t i = 0; i < point_count; ++i) {
         if (!world.holds[i]) continue;
@@ -373,7 +374,9 @@ TEST_CASE("random formulas with numbers at the ends of 64 bits are right or unkn
       INFO(concat("seed ", seed, ": ", op.name, " of ", dims[a], " and ", dims[b], " is ", result, " at ",
                   join(values)));
       CHECK(evaluate(result, lookup).value_or(value) == value);
-      CHECK(evaluate(facts.simplify(result), lookup).value_or(value) == value);
+      CHECK(
+          evaluate(facts.simplify(result, step % 4 == 3 ? Effort::Thorough : Effort::Quick), lookup).value_or(value) ==
+          value);
       if (!evaluate(result, lookup)) continue;
       const Interval bounds = facts.bounds(result);
       CHECK((bounds.min <= value && value <= bounds.max));

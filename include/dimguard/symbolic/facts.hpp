@@ -58,5 +58,6 @@ class Facts {
 #include "dimguard/symbolic/impl/learn.ipp"
 #include "dimguard/symbolic/impl/prove.ipp"
 #include "dimguard/symbolic/impl/simplify.ipp"
+#include "dimguard/symbolic/impl/thorough.ipp"
 #include "dimguard/symbolic/impl/witness.ipp"
 #endif

@@ -27,7 +27,9 @@ struct Facts::State {
         outer(enclosing),
         budget(enclosing == nullptr ? own_budget : enclosing->budget),
         scope(table, budget, enclosing == nullptr ? nullptr : &enclosing->scope),
-        outer_revision(enclosing == nullptr ? 0 : enclosing->revision()) {}
+        outer_revision(enclosing == nullptr ? 0 : enclosing->revision()) {
+    scope.assumptions = &assumptions;
+  }
 
   std::uint64_t revision() const {
     std::uint64_t sum = 0;
@@ -40,6 +42,7 @@ struct Facts::State {
   algebra::Scope& ready() {
     if (outer != nullptr && outer->revision() != outer_revision) {
       scope = algebra::Scope(table, budget, &outer->ready());
+      scope.assumptions = &assumptions;
       outer_revision = outer->revision();
       for (const Dim cond : assumptions) {
         budget = {};
@@ -63,7 +66,7 @@ struct Facts::State {
   algebra::Budget own_budget;
   algebra::Budget& budget;
   algebra::Scope scope;
-  Dims assumptions;  // kept by inner scopes only
+  Dims assumptions;
   std::uint64_t own_revision = 0;
   std::uint64_t outer_revision;
 };
@@ -86,22 +89,24 @@ DIMGUARD_INLINE bool Facts::assume(Cond cond) {
   if (truth == Truth::True && simplify(as_dim(cond)).is(1)) return true;
   state_->ready();
   if (!state_->learn(cond)) return false;
-  if (state_->outer != nullptr) state_->assumptions.push_back(as_dim(cond));
+  state_->assumptions.push_back(as_dim(cond));
   ++state_->own_revision;
   return true;
 }
 
-DIMGUARD_INLINE Truth Facts::decide(Cond cond, Effort /*effort*/) const {
+DIMGUARD_INLINE Truth Facts::decide(Cond cond, Effort effort) const {
   if (algebra::is_number(algebra::as_dim(cond))) return algebra::is_true(cond) ? Truth::True : Truth::False;
   const algebra::Inquiry inquiry(state_->table);
-  return state_->ready().decide(cond);
+  algebra::Scope& scope = state_->ready();
+  return effort == Effort::Quick ? scope.decide(cond) : scope.decide_thoroughly(cond);
 }
 
-DIMGUARD_INLINE Dim Facts::simplify(Dim dim, Effort /*effort*/) const {
+DIMGUARD_INLINE Dim Facts::simplify(Dim dim, Effort effort) const {
   using namespace algebra;
   if (is_number(dim) || is_undecidable(dim)) return dim;
   const Inquiry inquiry(state_->table);
-  const Dim plain = state_->ready().plainest(dim);
+  Scope& scope = state_->ready();
+  const Dim plain = effort == Effort::Quick ? scope.plainest(dim) : scope.simplify_thoroughly(dim);
   return !is_number(plain) && expr_of(plain)->given_up && !expr_of(dim)->given_up ? dim : plain;
 }
 

@@ -78,6 +78,7 @@ struct Memo {
   std::uint32_t plainest_at = 0;
   std::uint32_t range_at = 0;
   std::uint32_t undecided_at = 0;
+  std::uint32_t searched_at = 0;
   Truth verdict = Truth::Unknown;  ///< once found, it stands for good
 };
 
@@ -120,7 +121,14 @@ class Scope final : public RangeSource {
   /// Simplifies, and then tries whether the spelling of one case fits the other as well.
   DIMGUARD_INLINE Dim plainest(Dim dim);
 
+  // thorough.ipp
+
+  /// Where `decide` has no answer, searches for a proof from the `assumptions` of all layers.
+  DIMGUARD_INLINE Truth decide_thoroughly(Cond cond);
+  DIMGUARD_INLINE Dim simplify_thoroughly(Dim dim);
+
   std::vector<const Symbol*> fixed_inputs;
+  const Dims* assumptions = nullptr;  ///< what this layer has learned, as it was stated
 
  private:
   /// The innermost layer's record, or a blank one.
@@ -182,8 +190,13 @@ class Scope final : public RangeSource {
   struct Witnesses {
     bool holds = false;
     bool fails = false;
+    bool fit_all_facts = false;  ///< rather than those about the condition's own symbols
   };
   DIMGUARD_INLINE Witnesses find_witnesses(Cond cond) const;
+
+  // thorough.ipp
+  class Respelling;
+  DIMGUARD_INLINE Dims assumptions_near(Cond cond) const;
 
   Table* table_;
   Budget* budget_;

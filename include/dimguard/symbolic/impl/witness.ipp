@@ -13,7 +13,8 @@ class Scope::WitnessSearch {
  public:
   /// Takes in all that is connected to `cond`; or, if that is too much, the facts about its own symbols alone.
   WitnessSearch(const Scope& scope, Cond cond) : scope_(scope), cond_(as_dim(cond)) {
-    if (!gather(true)) gather(false);
+    complete_ = gather(true);
+    if (!complete_) gather(false);
   }
 
   Witnesses run() {
@@ -22,7 +23,7 @@ class Scope::WitnessSearch {
       const std::size_t index = position(symbol.dim);
       return index < symbols_.size() ? std::optional(values[index]) : std::nullopt;
     };
-    Witnesses found;
+    Witnesses found{.fit_all_facts = complete_};
     for (std::uint32_t attempt = 0; attempt < 24 && !(found.holds && found.fails); ++attempt) {
       for (std::size_t i = 0; i < symbols_.size(); ++i) values[i] = candidate(attempt, i);
       const std::optional<std::int64_t> truth = evaluate(cond_, lookup);
@@ -96,6 +97,7 @@ class Scope::WitnessSearch {
   Dim cond_;
   Dims symbols_;
   Dims facts_;
+  bool complete_ = false;
 };
 
 DIMGUARD_INLINE Scope::Witnesses Scope::find_witnesses(Cond cond) const { return WitnessSearch(*this, cond).run(); }
