@@ -33,6 +33,8 @@ struct ValueData {
   std::uint32_t index = 0;        ///< among its producer's outputs
   std::uint32_t output_uses = 0;  ///< how many of `uses` are a graph's outputs
   bool is_input = false;
+  bool is_pinned = false;    ///< no pass may replace, rename or remove it: see `impl/pins.hpp`
+  bool is_variable = false;  ///< training changes its initializer, which is therefore no constant
 
   // These three are set by inference.
   std::shared_ptr<const Tensor> constant;    ///< an initializer that is no input, or a Constant node's tensor
@@ -105,6 +107,8 @@ struct GraphData {
   std::size_t node_count = 0;
   /// A pseudo-node after the last one and outside the list, whose inputs are the graph's outputs.
   NodeData* result = nullptr;
+  /// What a subgraph declares about names that it does not define, as values that are in no graph.
+  std::vector<ValueData*> outer_declarations;
   std::string extra;
   std::shared_ptr<Facts> facts;  ///< what holds whenever this graph runs; set by inference
 };

@@ -71,6 +71,8 @@ DIMGUARD_INLINE ValueData& Copier::copy_value(const ValueData& value) {
   copy.initializer = value.initializer;
   copy.declared = value.declared;
   copy.extra = value.extra;
+  copy.is_pinned = value.is_pinned;
+  copy.is_variable = value.is_variable;
   map(value, &copy);
   return copy;
 }
@@ -117,6 +119,7 @@ DIMGUARD_INLINE NodeData& Copier::copy_node(const NodeData& node) {
 DIMGUARD_INLINE void Copier::copy_graph(const GraphData& graph, GraphData& into) {
   into.name = graph.name;
   into.extra = graph.extra;
+  for (const ValueData* outer : graph.outer_declarations) into.outer_declarations.push_back(&copy_value(*outer));
   for (const ValueData* input : graph.inputs) add_graph_input(into, copy_value(*input));
   for (ValueData* stored : graph.initializers) {
     if (stored->graph != nullptr) add_initializer(into, stored->is_input ? *mapped(stored) : copy_value(*stored));

@@ -15,9 +15,11 @@ struct ModelField {
 struct GraphField {
   enum : std::uint32_t {
     Node = 1, Name = 2, Initializer = 5, DocString = 10, Input = 11, Output = 12, ValueInfo = 13,
-    SparseInitializer = 15, Metadata = 16
+    QuantizationAnnotation = 14, SparseInitializer = 15, Metadata = 16
   };
 };
+struct AnnotationField { enum : std::uint32_t { TensorName = 1, Parameters = 2 }; };
+struct TrainingField { enum : std::uint32_t { Algorithm = 2, InitializationBinding = 3, UpdateBinding = 4 }; };
 struct FunctionField {
   enum : std::uint32_t {
     Name = 1, Input = 4, Output = 5, AttributeName = 6, Node = 7, DocString = 8, OpsetImport = 9, Domain = 10,
@@ -26,7 +28,8 @@ struct FunctionField {
 };
 struct NodeField {
   enum : std::uint32_t {
-    Input = 1, Output = 2, Name = 3, OpType = 4, Attribute = 5, DocString = 6, Domain = 7, Overload = 8, Metadata = 9
+    Input = 1, Output = 2, Name = 3, OpType = 4, Attribute = 5, DocString = 6, Domain = 7, Overload = 8, Metadata = 9,
+    DeviceConfiguration = 10
   };
 };
 struct AttributeField {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "dimguard/onnx/impl/attribute_reader.hpp"
+#include "dimguard/onnx/impl/named_tensors.hpp"
 #include "dimguard/onnx/impl/scope.hpp"
 #include "dimguard/onnx/impl/signature_check.hpp"
 #include "dimguard/onnx/impl/structure.hpp"
@@ -52,7 +53,7 @@ class GraphReader {
     for (const std::string_view message : parts.defaults)
       function.defaults.push_back(attributes_in(nullptr).one(message));
     nodes(parts.nodes, body, scope);
-    value_infos(parts.value_infos, scope);
+    value_infos(parts.value_infos, body, scope, false);
     for (const std::string_view name : parts.output_names) output(name, body, scope);
   }
 
@@ -98,10 +99,12 @@ class GraphReader {
     return declared;
   }
 
-  void value_infos(const Messages& messages, Scope& scope) {
+  void value_infos(const Messages& messages, GraphData& graph, Scope& scope, bool is_subgraph) {
     for (const std::string_view message : messages) {
       Declaration declared = declaration(message);
       ValueData* value = scope.own(declared.name);
+      if (value == nullptr && is_subgraph && scope.visible(declared.name) != nullptr)
+        value = graph.outer_declarations.emplace_back(&model_->new_value(std::string(declared.name)));
       if (value != nullptr && !(value->is_input && value->declared)) declared.apply_to(*value);
     }
   }
@@ -164,7 +167,9 @@ class GraphReader {
     Scope scope(outer, inputs.size() + initializers.size() + node_messages.size());
     inputs_and_initializers(inputs, initializers, graph, scope);
     nodes(node_messages, graph, scope);
-    value_infos(declarations, scope);
+    value_infos(declarations, graph, scope, outer != nullptr);
+    NamedTensors(scope).pin_annotated(graph);
+    if (&graph == model_->main) NamedTensors(scope).pin_trained(*model_);
     for (const std::string_view declared_output : outputs) {
       Declaration declared = declaration(declared_output);
       ValueData& value = output(declared.name, graph, scope);
@@ -201,6 +206,7 @@ class GraphReader {
       at_place([&] { return label(node); },
                [&] { connect_node(node, names_left, attributes_left.first(left.attribute_counts[i]), scope); });
       attributes_left = attributes_left.subspan(left.attribute_counts[i]);
+      NamedTensors(scope).pin_named_by(node);
       scope.advance();
     }
     if (!scope.is_sorted()) {

@@ -3,10 +3,12 @@
 
 #include <forward_list>
 #include <functional>
+#include <span>
 #include <string_view>
 #include <utility>
 
 #include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/onnx/impl/name_index.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
@@ -129,10 +131,11 @@ class Listing {
   void for_each_value_info(const GraphData& graph, bool is_body, const Visit& visit) const {
     const auto consider = [&](const ValueData& value, bool is_constant) {
       if (value.output_uses > 0 && !is_body && is_output_of(graph, value)) return;
-      if (is_constant && is_annotated() && value.extra.empty()) return;  // its tensor says it all
+      if (is_constant && is_annotated() && value.extra.empty() && !value.is_pinned) return;  // its tensor says it all
       const DeclaredTypePtr type = type_of(value);
       if (type || !value.extra.empty()) visit(value, type);
     };
+    for (const ValueData* outer : outer_declarations(graph)) visit(*outer, outer->declared);
     if (is_body) {
       for (const ValueData* input : graph.inputs) consider(*input, false);
     }
@@ -155,11 +158,19 @@ class Listing {
   }
 
  private:
+  /// Elsewhere than in an opaque subgraph, passes may have made them stale, and nothing needs them.
+  static std::span<ValueData* const> outer_declarations(const GraphData& graph) {
+    if (graph.outer_declarations.empty() || !is_within_opaque(graph)) return {};
+    return graph.outer_declarations;
+  }
+
+  /// A name in an opaque subgraph may hide an outer one. It did so in the file too, so nothing in there reads that.
   void name_values(const GraphData& graph) {
+    for (const ValueData* outer : outer_declarations(graph)) names_[outer->id] = outer->name;
     std::vector<const ValueData*> unnamed;
     const auto claim = [&](const ValueData& value) {
       if (!names_[value.id].empty()) return;
-      if (!taken_.claim(value.name)) return unnamed.push_back(&value);
+      if (!taken_.claim(value.name) && !is_held_by_opaque(value)) return unnamed.push_back(&value);
       names_[value.id] = value.name;
     };
     taken_.reserve(graph.inputs.size() + graph.initializers.size() + graph.node_count);

@@ -68,13 +68,25 @@ class ModelWriter {
     };
   }
 
+  /// Whether a runtime's shape inference may want the elements. It refuses the model if they are external.
+  static bool may_give_sizes(const ValueData& value, const Tensor& tensor) {
+    if (tensor.rank() > 1) return false;
+    const bool is_index = tensor.type() == ElementType::Int64 || tensor.type() == ElementType::Int32;
+    return std::any_of(value.uses.begin(), value.uses.end(), [&](const Use& use) {
+      const Op op = use.node->op;
+      if (is_index) return use.node != use.node->graph->result;
+      return op == op::Range || (use.input > 0 && (op == op::Resize || op == op::Upsample || op == op::OneHot));
+    });
+  }
+
   void initializer(const ValueData& value) {
     const Tensor& tensor = *value.initializer;
     const SparseParts* parts = sparse_parts_of(tensor);
     if (parts != nullptr && (parts->is_initializer || !tensor.has_data())) {
       out_.message(GraphField::SparseInitializer, [&] { tensors_.sparse(out_, tensor, listing_.name(&value)); });
     } else {
-      out_.message(GraphField::Initializer, [&] { tensors_.dense(out_, tensor, listing_.name(&value)); });
+      out_.message(GraphField::Initializer,
+                   [&] { tensors_.dense(out_, tensor, listing_.name(&value), may_give_sizes(value, tensor)); });
     }
   }
 
@@ -116,7 +128,8 @@ class ModelWriter {
         for (const ValueData* output : node->outputs) out_.bytes(NodeField::Output, listing_.name(output));
         out_.bytes_if_any(NodeField::Name, name);
         out_.bytes(NodeField::OpType, node->op_type());
-        for (const Attribute& given : node->attributes) attribute(NodeField::Attribute, given);
+        const ValueData* constant = node->op == op::Constant && !node->outputs.empty() ? node->outputs[0] : nullptr;
+        for (const Attribute& given : node->attributes) attribute(NodeField::Attribute, given, constant);
         out_.bytes_if_any(NodeField::Domain, node->domain());
         out_.bytes_if_any(NodeField::Overload, node->overload());
         out_.fields(node->extra.encoded());
@@ -125,13 +138,14 @@ class ModelWriter {
     }
   }
 
-  void attribute(std::uint32_t field, const Attribute& attribute) {
+  /// `constant` is the value that the attribute holds, if its node is a Constant.
+  void attribute(std::uint32_t field, const Attribute& attribute, const ValueData* constant = nullptr) {
     out_.message(field, [&] {
       out_.bytes(AttributeField::Name, attribute.name);
       if (attribute.payload && !attribute.payload->reference.empty()) {
         out_.bytes(AttributeField::Reference, attribute.payload->reference);
       } else {
-        attribute_value(attribute);
+        attribute_value(attribute, constant);
       }
       if (attribute.kind != Kind::Undefined)
         out_.integer(AttributeField::Kind, static_cast<std::int32_t>(attribute.kind));
@@ -139,7 +153,7 @@ class ModelWriter {
     });
   }
 
-  void attribute_value(const Attribute& attribute) {
+  void attribute_value(const Attribute& attribute, const ValueData* constant) {
     const std::uint32_t field = attribute_value_fields[static_cast<std::size_t>(attribute.kind)];
     if (attribute.kind == Kind::Int) out_.integer(field, attribute.integer);
     if (attribute.kind == Kind::Float) out_.real(field, attribute.real);
@@ -150,7 +164,9 @@ class ModelWriter {
     for (const float item : payload.floats) out_.real(field, item);
     for (const std::string& item : payload.strings) out_.borrowed_bytes(field, item);
     for (const Tensor& item : payload.tensors) {
-      out_.message(field, [&] { is_sparse ? tensors_.sparse(out_, item) : tensors_.dense(out_, item); });
+      const bool gives_sizes = constant != nullptr && may_give_sizes(*constant, item);
+      out_.message(field,
+                   [&] { is_sparse ? tensors_.sparse(out_, item) : tensors_.dense(out_, item, {}, gives_sizes); });
     }
     for (const GraphData* item : payload.graphs) out_.message(field, [&] { graph(*item); });
     for (const DeclaredTypePtr& item : payload.types) encode_type(out_, field, *item);

@@ -36,6 +36,12 @@ class Scope {
     return bindings_[number].value;
   }
 
+  /// The innermost definition, at whatever step; null if there is none.
+  ValueData* visible(std::string_view name) {
+    ValueData* value = own(name);
+    return value != nullptr || outer_ == nullptr ? value : outer_->visible(name);
+  }
+
   /// The innermost definition that comes before this step; failing that the innermost of all, whose graph is then
   /// unsorted. Null if there is none.
   ValueData* resolve(std::string_view name) {

@@ -37,13 +37,14 @@ class TensorWriter {
   /// Puts what was external in the weights file `location`; with `spill`, all that is not small too.
   TensorWriter(std::string location, bool spill) : location_(std::move(location)), spill_(spill) {}
 
-  /// The fields of a TensorProto. Without a `name`, it keeps the one that it came with.
-  void dense(Encoder& out, const Tensor& tensor, std::string_view name = {}) {
+  /// The fields of a TensorProto. Without a `name`, it keeps the one that it came with. A small tensor that
+  /// `may_give_sizes` goes in the message even if it was external.
+  void dense(Encoder& out, const Tensor& tensor, std::string_view name = {}, bool may_give_sizes = false) {
     const TensorOrigin* origin = TensorAccess::origin(tensor);
     for (const std::int64_t size : tensor.sizes()) out.integer(TensorField::Dims, size);
     out.integer(TensorField::DataType, static_cast<std::int32_t>(tensor.type()));
     out.bytes_if_any(TensorField::Name, name.empty() && origin != nullptr ? std::string_view(origin->name) : name);
-    data(out, tensor, origin);
+    data(out, tensor, origin, may_give_sizes);
     if (origin != nullptr) out.fields(origin->extra);
   }
 
@@ -96,7 +97,7 @@ class TensorWriter {
     });
   }
 
-  void data(Encoder& out, const Tensor& tensor, const TensorOrigin* origin) {
+  void data(Encoder& out, const Tensor& tensor, const TensorOrigin* origin, bool may_give_sizes) {
     if (origin != nullptr && !origin->missing_file.empty() && !location_.empty()) {
       missing_files_.insert(origin->missing_file);
       for (const auto& [key, value] : origin->missing_entries) entry(out, key, value);
@@ -112,7 +113,8 @@ class TensorWriter {
     if (is_in_extra) return;
     const std::string_view bytes = source != nullptr ? origin->stored : as_text(tensor.bytes());
     // Small tensors stay in the model: runtimes infer shapes from their values without opening other files.
-    const bool is_external = !location_.empty() && (source != nullptr || (spill_ && bytes.size() > 1024));
+    const bool is_external = !location_.empty() &&
+                             (bytes.size() > 1024 ? source != nullptr || spill_ : source != nullptr && !may_give_sizes);
     if (!is_external) return out.borrowed_bytes(TensorField::RawData, bytes);
     entry(out, "location", location_);
     entry(out, "offset", concat(place(bytes, source)));

@@ -41,7 +41,7 @@ inline bool can_inline(const Model& model, const NodeData& call) {
 }  // namespace detail
 
 DIMGUARD_EMITTED bool BasicRewriter::inline_node(Node node) {
-  if (!node.attached()) return false;
+  if (!node.attached() || detail::holds_pinned(*detail::data_of(node))) return false;
   if (node.calls_function()) return inline_call(*detail::data_of(node));
   return node.op() == op::If && inline_branch(*detail::data_of(node));
 }

@@ -4,13 +4,15 @@
 #include <algorithm>
 
 #include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/rewrite/impl/proposals.hpp"
 
 namespace dimguard::detail {
 
 inline bool is_unused(const NodeData& node) {
-  return std::all_of(node.outputs.begin(), node.outputs.end(),
-                     [](const ValueData* output) { return output == nullptr || output->uses.empty(); });
+  return std::all_of(node.outputs.begin(), node.outputs.end(), [](const ValueData* output) {
+    return output == nullptr || (output->uses.empty() && !output->is_pinned);
+  });
 }
 
 inline void drop_initializer(ProgramState& state, ValueData& value) {
@@ -39,7 +41,7 @@ inline void remove_unused(ProgramState& state, std::vector<ValueData*> candidate
   while (!candidates.empty()) {
     ValueData& value = *candidates.back();
     candidates.pop_back();
-    if (value.graph == nullptr || value.is_input || !value.uses.empty()) continue;
+    if (value.graph == nullptr || value.is_input || value.is_pinned || !value.uses.empty()) continue;
     if (value.producer == nullptr) {
       drop_initializer(state, value);
     } else if (is_unused(*value.producer) && is_removable(Node(value.producer))) {
@@ -58,12 +60,12 @@ inline void remove_node(ProgramState& state, NodeData& node) {
   ++state.edits;
 }
 
-/// Whether the operator computes its other outputs alike without this one.
+/// Whether the operator computes its other outputs alike without this one. MaxPool does not: without its indices,
+/// ONNX Runtime takes another kernel, which treats NaN and -inf differently.
 inline bool is_optional_output(const NodeData& node, std::size_t index) {
   switch (node.op) {
     case op::Dropout:
     case op::LayerNormalization:
-    case op::MaxPool:
     case op::SoftmaxCrossEntropyLoss:
     case op::Unique:
       return index > 0;

@@ -81,7 +81,8 @@ class Replacement {
 
   bool can_be_renamed(const ValueData& value) {
     const auto claims = [&](const Pair& pair) { return pair.new_value == &value && pair.naming == Naming::RenameNew; };
-    if (value.is_input || value.output_uses > 0 || std::any_of(pairs_.begin(), pairs_.end(), claims)) return false;
+    if (value.is_input || value.is_pinned || value.output_uses > 0 || std::any_of(pairs_.begin(), pairs_.end(), claims))
+      return false;
     if (value.graph != nullptr)
       return value.graph == graph_ && (value.producer != nullptr || graph_ == state_.model.main);
     return graph_ == state_.model.main ||
@@ -96,6 +97,8 @@ class Replacement {
     }
     graph_ = old_value.graph;
     if (&old_value == &new_value || is_run_time_check(old_value.producer)) return;
+    if (old_value.is_pinned)
+      refusal_ = concat("a part of the model that is kept as it is relies on ", quote(old_value.name));
     Pair pair{&old_value, &new_value, {old_value.uses.begin(), old_value.uses.end()}};
     std::erase_if(pair.uses, [](const Use& use) { return is_run_time_check(use.node); });
     const auto is_own_output = [&](const Use& use) { return use.node == graph_->result; };

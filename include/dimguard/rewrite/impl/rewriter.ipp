@@ -186,6 +186,7 @@ DIMGUARD_EMITTED bool BasicRewriter::remove(Node node) {
 DIMGUARD_EMITTED bool BasicRewriter::remove(Value value) {
   if (value.use_count() > 0 || value.is_input() || detail::data_of(value)->graph == nullptr) return false;
   detail::ValueData& data = *detail::data_of(value);
+  if (data.is_pinned) return false;
   if (data.producer == nullptr) {
     detail::drop_initializer(state(), data);
   } else if (detail::is_optional_output(*data.producer, data.index)) {
