@@ -121,4 +121,55 @@ TEST_CASE("what we don't know, and what never runs, does not conflict") {
             .empty());
 }
 
+TEST_CASE("a fixed size beats a label, and does not conflict with its own name") {
+  const char* graph = "g (float[batch, 4] x) => (float[rows, 4] y) <float[batch, 4] a> { a = Relu(x)  y = Neg(a) }";
+  dg::ProgramOptions options{.dimensions = {{.name = "batch", .size = 1}}};
+  options.strict = true;
+  CHECK(saved_outputs(graph, options) == "1,4");
+  CHECK(saved_outputs(graph) == "rows,4");
+  CHECK_THROWS_AS(make("g (float[batch, 4] x) => (float[4, batch] y) { y = Relu(x) }", options), dg::ModelError);
+}
+
+TEST_CASE("a number that ONNX's own inference would contradict is written as a formula") {
+  const auto pooled = [](int length) {
+    return saved_outputs(dg::detail::concat("g (float[N, N, ", length, R"(] x) => (float[?, ?, ?] y) {
+      p = MaxPool<kernel_shape = [2], strides = [2], pads = [1, 1], ceil_mode = 1>(x)  y = Relu(p) })"));
+  };
+  CHECK(pooled(5) == "N,N,'3'");
+  CHECK(pooled(6) == "N,N,4");
+  CHECK(saved_outputs("g (float[10] x) => (float[?] y) <float[1] s = {0.7}> { y = Resize(x, , s) }") == "'7'");
+}
+
+TEST_CASE("Resize multiplies in float32") {
+  const auto resized = [](const char* size, const char* scale) {
+    return exact_type(
+        make(dg::detail::concat("g (float[", size, "] x) => (y) <float[1] s = {", scale, "}> { y = Resize(x, , s) }")),
+        "y");
+  };
+  CHECK(resized("33791", "1.0009765625") == "float[33824]");
+  CHECK(resized("N", "1.0009765625") == "float[?]");
+  CHECK(resized("N", "2") == "float[2 * N]");
+}
+
+TEST_CASE("a Loop's body keeps the numbers that size an empty stack") {
+  const std::string text = dg::to_text(make(R"(g (int64 trips, float[a, b] x) => (ys) {
+    ys = Loop<body = body (int64 i, bool c) => (bool d, float[2, ?] item) { d = Identity(c)  item = Relu(x) }>(trips, "") })"));
+  CHECK(contains(text, "float[2, b] item"));
+}
+
+TEST_CASE("an If whose branches differ in rank is decided by what reads it") {
+  const auto read_by = [](const char* reader) {
+    return exact_type(
+        make(dg::detail::concat(R"(g (float[b, 4, t] x) => (y) <int64[1] last = {-1}, int64[1] one = {1}> {
+      s = Shape(x)  n = Gather(s, last)  c = Equal(n, one)
+      z = If<then_branch = a () => (p) { p = Squeeze(x, last) }, else_branch = e () => (q) { q = Identity(x) }>(c)
+      u = Relu(z) )",
+                                reader, '}')),
+        "y");
+  };
+  CHECK(read_by("y = Transpose<perm = [1, 0]>(u)") == "float[4, b]");
+  CHECK(read_by("y = Transpose<perm = [2, 1, 0]>(u)") == "float[t, 4, b]");
+  CHECK(read_by("y = Neg(u)") == "float[...]");
+}
+
 }  // namespace engine_cases

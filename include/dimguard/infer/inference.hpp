@@ -51,6 +51,7 @@ class Inference {
   DIMGUARD_INLINE std::span<const Freeze> freezes() const;
   /// The nodes of the main graph that hold, at any depth, a subgraph with a node that can't run.
   DIMGUARD_INLINE std::span<const NodeData* const> nodes_with_dead_ends() const;
+  DIMGUARD_INLINE std::span<const Dispute> disputes() const;
   DIMGUARD_INLINE SymbolOrigin origin(const Symbol& symbol) const;
   /// Whether the symbol belongs to a loop body, and so may stand for another size in each iteration.
   DIMGUARD_INLINE bool varies(const Symbol& symbol) const;

@@ -19,6 +19,13 @@ struct Freeze {
   const NodeData* node;
 };
 
+/// A node whose outputs have the shapes that ONNX Runtime computes, which ONNX's own inference may contradict.
+struct Dispute {
+  const NodeData* node;
+  Cond agrees;
+  bool is_about_rank;
+};
+
 /// Where a symbol that is no input dimension arose: an axis of `value`, or one of its elements.
 struct SymbolOrigin {
   const NodeData* node = nullptr;  ///< whose rule made it; null for a subgraph's input

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "dimguard/infer/declarations.hpp"
+#include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {
@@ -14,13 +16,21 @@ class TypeAnnotator {
  public:
   TypeAnnotator(const Model& model, const Inference& inference) : model_(model), inference_(inference) {
     choose_labels();
-    find_values_before_dead_ends();
+    // A branch may squeeze an axis of size 4, as long as it is never taken. Runtimes check it all the same, and refuse
+    // the model once they are told the 4.
+    const std::span<const NodeData* const> dead_ends = inference.nodes_with_dead_ends();
+    for (const ValueData* value : values_leading_to({dead_ends.begin(), dead_ends.end()}))
+      without_numbers_.insert(value);
+    find_values_after_disputes();
   }
 
   DeclaredTypePtr annotate(const ValueData& value) {
     if (keeps_declaration(value)) return value.declared;
+    if (without_rank_.contains(&value))
+      return value.declared && is_main_output(value) ? value.declared : without_sizes(spell_type(value));
     DeclaredTypePtr type = spell_type(value);
-    if (value.initializer || !before_dead_ends_.contains(&value)) return type;
+    if (value.declared && is_stacked(value)) type = with_declared_numbers(type, *value.declared);
+    if (value.initializer || !without_numbers_.contains(&value)) return type;
     return with_numbers_as_text(type, value.declared.get());
   }
 
@@ -66,6 +76,7 @@ class TypeAnnotator {
     const GraphData* graph = value.graph;
     if (graph == nullptr || !graph->facts) return true;  // a function's body has other types in each call
     if (graph->owner == nullptr) return value.is_input;
+    if (is_held_by_opaque(value)) return true;
     if (!value.declared) return false;
     // An operator that we don't know may read its subgraph's signature, as a Loop reads the rank of its counter.
     if (!inference_.has_rule(*graph->owner)) return value.is_input || value.output_uses > 0;
@@ -73,28 +84,53 @@ class TypeAnnotator {
            !value.type.shape.ranked();
   }
 
-  /// A branch may squeeze an axis of size 4, as long as it is never taken. Runtimes check it all the same, and refuse
-  /// the model once they are told the 4. So what leads to such a branch has its numbers written as formulas: "4".
-  void find_values_before_dead_ends() {
-    std::vector<const NodeData*> pending(inference_.nodes_with_dead_ends().begin(),
-                                         inference_.nodes_with_dead_ends().end());
-    std::unordered_set<const NodeData*> visited;
-    const auto reach = [&](const ValueData* value) {
-      if (value != nullptr && before_dead_ends_.insert(value).second && value->producer != nullptr) {
-        pending.push_back(value->producer);
+  /// ONNX's checker refuses a number or a rank that its own inference contradicts, also where that is what is wrong.
+  void find_values_after_disputes() {
+    for (const Dispute& dispute : inference_.disputes()) {
+      const GraphData* graph = dispute.node->graph;
+      if (graph == nullptr || !graph->facts || graph->facts->decide(dispute.agrees) != Truth::False) continue;
+      add_values_after(*dispute.node, dispute.is_about_rank ? without_rank_ : without_numbers_);
+    }
+  }
+
+  static void add_values_after(const NodeData& first, std::unordered_set<const ValueData*>& values) {
+    std::unordered_set<const NodeData*> visited{&first};
+    std::vector<const NodeData*> pending{&first};
+    const auto reach = [&](ValueData* value) {
+      if (value == nullptr) return;
+      values.insert(value);
+      for (const Use& use : value->uses) {
+        const NodeData* reader = use.node == use.node->graph->result ? use.node->graph->owner : use.node;
+        if (reader != nullptr && visited.insert(reader).second) pending.push_back(reader);
       }
     };
     while (!pending.empty()) {
-      const NodeData* node = pending.back();
+      const NodeData& node = *pending.back();
       pending.pop_back();
-      if (node->graph == nullptr || !visited.insert(node).second) continue;
-      for (const Operand& operand : node->inputs) reach(operand.value);
-      for_each_subgraph(*node, [&](const GraphData& graph) {
-        for (const ValueData* input : graph.inputs) reach(input);
-        pending.push_back(graph.result);
-        for (const NodeData* inner = graph.first; inner != nullptr; inner = inner->next) pending.push_back(inner);
+      for (ValueData* output : node.outputs) reach(output);
+      for_each_subgraph(node, [&](const GraphData& graph) {
+        for (ValueData* input : graph.inputs) reach(input);
       });
     }
+  }
+
+  /// Whether a Loop stacks the value. ONNX Runtime sizes an empty stack by the numbers that the body declares for it.
+  static bool is_stacked(const ValueData& value) {
+    const NodeData* loop = value.graph->owner;
+    if (value.output_uses == 0 || loop == nullptr || loop->op != op::Loop) return false;
+    return std::any_of(value.uses.begin(), value.uses.end(), [&](const Use& use) {
+      return use.node == value.graph->result && use.input + 1 >= loop->inputs.size();
+    });
+  }
+
+  static DeclaredTypePtr with_declared_numbers(const DeclaredTypePtr& type, const DeclaredType& declared) {
+    if (!type || !type->shape || !declared.shape || type->shape->size() != declared.shape->size()) return type;
+    DeclaredType copy = *type;
+    for (std::size_t axis = 0; axis < copy.shape->size(); ++axis) {
+      const DeclaredDim& old = (*declared.shape)[axis];
+      if (old.value && *old.value >= 0 && !(*copy.shape)[axis].value) (*copy.shape)[axis] = old;
+    }
+    return std::make_shared<DeclaredType>(std::move(copy));
   }
 
   /// The numbers that `declared` has already stay numbers.
@@ -159,9 +195,10 @@ class TypeAnnotator {
 
   /// Whether a dimension that an output declares can stay as it is. `size` is absent if the rank is unknown.
   bool can_stay(const DeclaredDim& dim, std::optional<Dim> size) const {
+    if (size && constant(*size)) return false;
     if (const auto label = labels_.find(dim.name); label != labels_.end() && label->second) return true;
     const Symbol* input = inference_.symbols().find(dim.name);
-    return size && !constant(*size) && input != nullptr && input->kind == SymbolKind::Input &&
+    return size && input != nullptr && input->kind == SymbolKind::Input &&
            model_.main->facts->proven(input->dim == *size);
   }
 
@@ -267,7 +304,8 @@ class TypeAnnotator {
   const Model& model_;
   const Inference& inference_;
   std::unordered_set<const ValueData*> outputs_;
-  std::unordered_set<const ValueData*> before_dead_ends_;
+  std::unordered_set<const ValueData*> without_numbers_;  // whose numbers are written as formulas: "4"
+  std::unordered_set<const ValueData*> without_rank_;
   std::unordered_map<std::string, bool> labels_;  // that are in the file; true for those that an output may keep
   std::unordered_map<Dim, std::string, DimHash, DimIdentical> texts_;
   std::unordered_map<TensorKey, DeclaredTypePtr, TensorKeyHash> tensors_;

@@ -26,7 +26,7 @@ DIMGUARD_INLINE void reserve_declared_names(const Model& model, SymbolTable& sym
 
 class ConflictFinder {
  public:
-  explicit ConflictFinder(SymbolTable& symbols) : symbols_(symbols) {}
+  ConflictFinder(SymbolTable& symbols, const SymbolReplacements& size_of) : symbols_(symbols), size_of_(size_of) {}
 
   void search(const GraphData& graph) {
     if (!graph.facts) return;
@@ -110,7 +110,8 @@ class ConflictFinder {
   std::optional<Dim> read(const DeclaredDim& dim) {
     if (dim.value) return stated_size(dim, symbols_);
     const auto [entry, is_new] = labels_.try_emplace(dim.name);
-    if (is_new) entry->second = stated_size(dim, symbols_);
+    if (!is_new) return entry->second;
+    if (const std::optional<Dim> stated = stated_size(dim, symbols_)) entry->second = substitute(*stated, size_of_);
     return entry->second;
   }
 
@@ -141,11 +142,13 @@ class ConflictFinder {
   }
 
   SymbolTable& symbols_;
+  const SymbolReplacements& size_of_;
   std::unordered_map<std::string, std::optional<Dim>> labels_;
 };
 
-DIMGUARD_INLINE std::vector<Finding> find_conflicts(const Model& model, SymbolTable& symbols) {
-  ConflictFinder finder(symbols);
+DIMGUARD_INLINE std::vector<Finding> find_conflicts(const Model& model, SymbolTable& symbols,
+                                                    const SymbolReplacements& size_of) {
+  ConflictFinder finder(symbols, size_of);
   finder.search(*model.main);
   return std::move(finder.findings);
 }

@@ -64,8 +64,8 @@ DIMGUARD_INLINE bool is_generated_label(std::string_view label) {
   if (label.empty() || label == "?" || label == "None" || label == "-1") return true;
   const std::string_view stem = label.substr(0, label.find_last_not_of("0123456789") + 1);
   if (stem.size() == label.size()) return false;
-  return stem == "u" || stem == "s" || stem == "_d" || stem == "DynamicDimension." || stem.starts_with("unk_") ||
-         stem.ends_with("_dim_") || stem.ends_with("__d");
+  return stem == "u" || stem == "s" || stem == "_d" || stem.ends_with("DynamicDimension.") ||
+         stem.starts_with("unk_") || stem.ends_with("_dim_") || stem.ends_with("__d");
 }
 
 }  // namespace dimguard::detail

@@ -29,6 +29,9 @@ class Engine {
   /// Forgets what was known about the outputs, and infers them. If it throws `ModelError` they are unknown, and the
   /// subgraphs have been inferred all the same.
   DIMGUARD_INLINE void infer_node(NodeData& node, const InferenceScope& scope);
+  /// Likewise, for a node after which all of its graph will be inferred. So if it is an If whose branches differ in
+  /// rank, each can be tried on the nodes that follow: one that they can't work with is never taken.
+  DIMGUARD_INLINE void infer_in_order(NodeData& node, const InferenceScope& scope);
   DIMGUARD_INLINE void infer_initializer(ValueData& value);
   /// Gives a shape identity to what has no rank, a length to a sequence, and elements to a small constant.
   DIMGUARD_INLINE void complete(ValueData& value);
@@ -49,12 +52,13 @@ class Engine {
   /// Counts the nodes of a function's body, or of one more pass over a loop's, against `limits::expanded_nodes`.
   /// Either could take exponential time. False once the limit is passed.
   DIMGUARD_INLINE bool afford(const GraphData& graph);
-  void renew_budget() { expanded_ = 0; }
+  void renew_budget() { expanded_ = tried_ = 0; }
 
   Ledger ledger;
 
  private:
   DIMGUARD_INLINE void apply_rule(RuleFrame& frame);
+  DIMGUARD_INLINE bool fails_after(NodeData& choice, const GraphData& branch, InferenceScope scope);
   DIMGUARD_INLINE void infer_call(RuleFrame& frame);
   DIMGUARD_INLINE void finish_node(RuleFrame& frame, std::uint32_t first_symbol);
   DIMGUARD_INLINE Type trusted_type(const ValueData& value, bool share_labels);
@@ -64,6 +68,8 @@ class Engine {
   const ShapeRules& own_;
   bool trust_declared_;
   std::size_t expanded_ = 0;
+  std::size_t tried_ = 0;  // nodes, by `fails_after`
+  bool is_trying_ = false;
   std::unordered_map<std::string, Dim> labels_;    // of trusted declarations
   std::vector<std::shared_ptr<Facts>> old_facts_;  // a pass, or the scope of an erased subgraph, may refer to them
 };
@@ -72,4 +78,5 @@ class Engine {
 
 #ifndef DIMGUARD_PRECOMPILED
 #include "dimguard/infer/impl/engine.ipp"
+#include "dimguard/infer/impl/lookahead.ipp"
 #endif

@@ -165,7 +165,7 @@ DIMGUARD_INLINE void Engine::note_origins(ValueData& value, std::uint32_t first_
 
 DIMGUARD_INLINE void Engine::infer_initializer(ValueData& value) {
   value.type = Type::tensor(value.initializer->type(), Shape::of(value.initializer->sizes()));
-  value.constant = value.initializer;
+  value.constant = value.is_variable ? nullptr : value.initializer;
   value.elements = nullptr;
   complete(value);
 }
@@ -237,7 +237,7 @@ DIMGUARD_INLINE std::optional<std::string> Engine::infer_subgraph(RuleFrame& fra
   std::optional<std::string> failure;
   for (NodeData* node = graph.first; node != nullptr; node = node->next) {
     try {
-      infer_node(*node, scope);
+      infer_in_order(*node, scope);
     } catch (const ModelError& error) {
       if (!failure) failure = error.what();
     }
@@ -245,6 +245,7 @@ DIMGUARD_INLINE std::optional<std::string> Engine::infer_subgraph(RuleFrame& fra
   if (failure && scope.unproven != nullptr) scope.unproven->emplace_back(false);
   std::vector<const NodeData*>& dead_ends = ledger.with_dead_ends;
   if (failure && (dead_ends.empty() || dead_ends.back() != scope.outermost)) dead_ends.push_back(scope.outermost);
+  if (failure && frame.node.op != op::If) ledger.with_dead_bodies.push_back(scope.outermost);
   frame.inferred.push_back(&graph);
   return failure;
 }

@@ -3,6 +3,7 @@
 #include "dimguard/infer/impl/engine.hpp"
 #include "dimguard/infer/impl/refinement.hpp"
 #include "dimguard/infer/inference.hpp"
+#include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
@@ -77,7 +78,7 @@ DIMGUARD_INLINE void Inference::infer_model() {
   try {
     for (NodeData* node = main.first; node != nullptr; node = node->next) {
       const std::uint32_t first_symbol = symbols().symbol_count();
-      engine.infer_node(*node, {.facts = &facts});
+      engine.infer_in_order(*node, {.facts = &facts});
       if (may_close_later(*node, symbols(), first_symbol) && has_rule(*node)) {
         candidates.push_back({node, facts.revision()});
       }
@@ -99,6 +100,8 @@ DIMGUARD_INLINE void Inference::infer_model() {
     state_->rethrow_with_file(error);
   }
   simplify_all();
+  // A runtime checks a body that is never entered too, and loads the model only while it can't see what is wrong there.
+  for (ValueData* value : values_leading_to(engine.ledger.with_dead_bodies)) value->is_pinned = true;
 }
 
 DIMGUARD_INLINE void Inference::infer_initializer(ValueData& value) { state_->engine.infer_initializer(value); }
@@ -168,6 +171,8 @@ DIMGUARD_INLINE std::span<const Freeze> Inference::freezes() const { return stat
 DIMGUARD_INLINE std::span<const NodeData* const> Inference::nodes_with_dead_ends() const {
   return state_->engine.ledger.with_dead_ends;
 }
+
+DIMGUARD_INLINE std::span<const Dispute> Inference::disputes() const { return state_->engine.ledger.disputes; }
 
 DIMGUARD_INLINE SymbolOrigin Inference::origin(const Symbol& symbol) const {
   const auto& records = state_->engine.ledger.records;

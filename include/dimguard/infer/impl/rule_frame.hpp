@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dimguard/infer/records.hpp"
+#include "dimguard/ir/edit.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/symbolic/facts.hpp"
 
@@ -24,6 +25,8 @@ struct Ledger {
   std::vector<Requirement> requirements{};
   std::vector<Freeze> freezes{};
   std::vector<const NodeData*> with_dead_ends{};
+  std::vector<const NodeData*> with_dead_bodies{};  ///< those of `with_dead_ends` where it is no branch of an If
+  std::vector<Dispute> disputes{};
   std::vector<SymbolRecord> records{};    ///< by symbol; may be shorter than the table
   bool has_learned = false;               ///< in any scope, since all types were last simplified
   std::array<Shape, 64> recent_shapes{};  ///< by hash
@@ -76,6 +79,15 @@ inline bool learn(Ledger& ledger, const InferenceScope& scope, Cond cond) {
     ledger.freezes.push_back({symbol, facts.bounds(symbol->dim).min, scope.outermost});
   }
   return true;
+}
+
+/// Notes that ONNX's own inference gives the rule's node another size, or rank, wherever `agrees` does not hold.
+inline void note_dispute(const RuleFrame& frame, Cond agrees, bool is_about_rank = false) {
+  if (!frame.scope.facts->proven(agrees)) {
+    // A node of an expanded function does not outlive the inference.
+    const bool is_lasting = frame.node.graph == nullptr || encloses(*frame.ledger.model.main, *frame.node.graph);
+    frame.ledger.disputes.push_back({is_lasting ? &frame.node : frame.scope.outermost, agrees, is_about_rank});
+  }
 }
 
 /// The number of elements of a shape that is static and small enough for them to be followed; else nothing.

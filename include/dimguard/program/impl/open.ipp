@@ -64,7 +64,10 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyVa
   state->findings.insert(state->findings.begin(), findings.begin(), findings.end());
   state->inference.infer_model();
   report_freezes(*state);
-  std::vector<Finding> conflicts = find_conflicts(state->model, state->symbols);
+  std::vector<Finding> conflicts = find_conflicts(state->model, state->symbols, [&](const Symbol& symbol) {
+    const DimensionState* dimension = state->dimension(symbol);
+    return dimension == nullptr ? symbol.dim : dimension->size;
+  });
   if (state->options.strict && !conflicts.empty()) {
     for (Finding& conflict : conflicts) conflict.level = Level::Error;
     throw ModelError(

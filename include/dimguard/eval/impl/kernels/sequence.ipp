@@ -67,7 +67,8 @@ inline void run_split_to_sequence(Context& c) {
   const Ints lengths = is_listed ? integers(c, 1) : Ints{scalar_integer(c, 1, 1)};
   require(is_listed || lengths[0] > 0, "the length of the parts must be positive");
   const Index parts = is_listed ? length_of(lengths) : ceil_divide(total, lengths[0]);
-  const bool squeezes = !c.has_input(1) && !flag_of(c, "keepdims", true);
+  // As in ONNX Runtime. The spec ignores keepdims beside a length, but PyTorch exports `unbind` with one.
+  const bool squeezes = !is_listed && std::min(lengths[0], total) == 1 && !flag_of(c, "keepdims", true);
   reserve_items(c, parts);  // refuses too many before they are made
   std::vector<Tensor> items;
   Index first = 0;

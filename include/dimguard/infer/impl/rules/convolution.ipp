@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/families.hpp"
 
 namespace dimguard::detail::rules {
@@ -167,6 +168,7 @@ inline Dim pooled_size(ShapeContext& ctx, const WindowAxis& window, Dim size, Au
   const Dim positions =
       ceil_mode ? ceil_div(min(room + window.stride, size + window.pad_before), window.stride) : rounded_down;
   ctx.require(positions >= 0);
+  if (ceil_mode && ctx.node().opset() < 22) note_dispute(frame_of(ctx), positions == ceil_div(room, window.stride) + 1);
   // With VALID the spec ignores ceil_mode, and runtimes don't.
   return auto_pad == AutoPad::Valid ? known_where(ctx, positions == rounded_down, positions) : positions;
 }

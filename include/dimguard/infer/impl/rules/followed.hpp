@@ -51,7 +51,8 @@ DIMGUARD_INLINE Followed take_along(const Elements& source, std::span<const std:
 DIMGUARD_INLINE void follow_elementwise(ShapeContext& ctx, ElementType type, const Shape& shape);
 /// Whether arithmetic on this integer type is followed. A uint64 may not fit a formula.
 DIMGUARD_INLINE bool is_followed_integer(ElementType type);
-/// `value` wrapped into the range of an integer type. Sizes are taken not to overflow int64.
+/// `value` wrapped into the range of an integer type. For int64 that has no formula, so a value that may overflow
+/// at sizes that occur becomes a new symbol.
 DIMGUARD_INLINE Dim wrapped(const ShapeContext& ctx, ElementType type, Dim value);
 
 /// The result of IEEE arithmetic on the elements `a` and `b`, or nothing if no formula gives it.

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/followed.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::rules {
 
@@ -12,8 +14,76 @@ DIMGUARD_INLINE bool is_followed_integer(ElementType type) {
   return is_integer(type) && type != ElementType::UInt64 && bit_width(type) >= 8;
 }
 
+/// How far from 0 a formula gets on tensors that fit in memory.
+struct Magnitude {
+  double most = 0;
+  bool grows_with_sizes = false;  ///< `most` is reached only if a size is as large as one can be
+};
+
+inline bool share_a_symbol(Dim a, Dim b) {
+  const std::vector<const Symbol*> left = symbols_of(a);
+  const std::vector<const Symbol*> right = symbols_of(b);
+  return std::find_first_of(left.begin(), left.end(), right.begin(), right.end()) != left.end();
+}
+
+/// A size may be 2^31, but not several at once: another one in a product counts as 2^5, and the same again as 2^14.
+/// So the element counts of images and of attention pass, while a hash of sizes or a fourth power does not. An element
+/// of a tensor may be whatever its type holds.
+inline Magnitude magnitude(const Facts& facts, Dim value) {
+  const Syntax syntax = syntax_of(value);
+  const Dims& x = syntax.operands;
+  switch (syntax.kind) {
+    case Syntax::Number:
+      return {std::abs(static_cast<double>(syntax.number))};
+    case Syntax::Name: {
+      const Interval bounds = facts.bounds(value);
+      const double most = std::max(-static_cast<double>(bounds.min), static_cast<double>(bounds.max));
+      return bounds_of(value).min >= 0 && most > 0x1p32 ? Magnitude{0x1p31, true} : Magnitude{most};
+    }
+    case Syntax::Remainder:
+      return magnitude(facts, x[1]);
+    case Syntax::FloorDivide: {
+      const Magnitude dividend = magnitude(facts, x[0]);
+      return {dividend.most / (constant(x[1]) ? std::max(1.0, magnitude(facts, x[1]).most) : 1),
+              dividend.grows_with_sizes};
+    }
+    case Syntax::Add:
+    case Syntax::Subtract:
+    case Syntax::Multiply:
+    case Syntax::Min:
+    case Syntax::Max:
+    case Syntax::Broadcast:
+    case Syntax::Select:
+      break;
+    default:
+      return {1};
+  }
+  const Magnitude a = magnitude(facts, x[x.size() - 2]);
+  const Magnitude b = magnitude(facts, x.back());
+  const bool grows = a.grows_with_sizes || b.grows_with_sizes;
+  if (syntax.kind == Syntax::Add || syntax.kind == Syntax::Subtract) return {a.most + b.most, grows};
+  if (syntax.kind != Syntax::Multiply) return {std::max(a.most, b.most), grows};
+  if (!a.grows_with_sizes || !b.grows_with_sizes) return {a.most * b.most, grows};
+  return {a.most * b.most / 0x1p31 * (share_a_symbol(x[0], x[1]) ? 0x1p14 : 0x1p5), true};
+}
+
+/// Whether the formula is arithmetic that may leave int64. A choice between values that fit does not.
+inline bool may_overflow(const Facts& facts, Dim value) {
+  if (constant(value) || as_symbol(value) != nullptr) return false;
+  const Interval bounds = bounds_of(value);
+  if (bounds.min > Interval().min && bounds.max < Interval().max) return false;
+  const Syntax syntax = syntax_of(value);
+  if (syntax.kind == Syntax::Add || syntax.kind == Syntax::Subtract || syntax.kind == Syntax::Multiply)
+    return magnitude(facts, value).most >= 0x1p63;
+  return std::any_of(syntax.operands.begin(), syntax.operands.end(),
+                     [&](Dim part) { return may_overflow(facts, part); });
+}
+
 DIMGUARD_INLINE Dim wrapped(const ShapeContext& ctx, ElementType type, Dim value) {
-  if (bit_width(type) >= 64) return value;
+  if (bit_width(type) >= 64) {
+    const RuleFrame& frame = frame_of(ctx);
+    return may_overflow(*frame.scope.facts, value) ? frame.ledger.fresh(SymbolKind::DataDependent, {}) : value;
+  }
   const std::int64_t period = std::int64_t{1} << bit_width(type);
   const std::int64_t least = is_signed(type) ? -period / 2 : 0;
   if (ctx.proven(value >= least) && ctx.proven(value < least + period)) return value;
@@ -22,7 +92,6 @@ DIMGUARD_INLINE Dim wrapped(const ShapeContext& ctx, ElementType type, Dim value
 
 inline Fraction truth_value(const ShapeContext& ctx, Cond cond) { return {choose(ctx, cond, 1, 0)}; }
 
-/// Whether combining it with a size could overflow int64 at sizes that occur, as in a hash.
 inline bool is_huge_number(Dim size) {
   const MaybeConstant number = constant(size);
   return number && (number.value() > UINT32_MAX || number.value() < -std::int64_t{UINT32_MAX});
@@ -45,7 +114,6 @@ inline std::optional<Dim> integer_arithmetic(ShapeContext& ctx, Op code, Dim a, 
     return flag(ctx, "fmod") ? a - b * trunc_div(a, b) : a % b;
   }
   if (code == op::Pow) return integer_power(a, b);
-  if ((is_huge_number(a) && !constant(b)) || (is_huge_number(b) && !constant(a))) return {};
   if (code == op::Mul) return a * b;
   return code == op::Sub ? a - b : a + b;
 }
@@ -94,7 +162,7 @@ inline std::optional<Fraction> combine_elements(ShapeContext& ctx, Op code, Elem
   const std::optional<Dim> result = integer_arithmetic(ctx, code, a.numerator, b.numerator);
   if (!result) return {};
   const Dim fitted = wrapped(ctx, type, *result);
-  if (code == op::Pow && !identical(fitted, *result)) return {};
+  if ((code == op::Pow || bit_width(type) == 64) && !identical(fitted, *result)) return {};
   return Fraction{fitted};
 }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/families.hpp"
 #include "dimguard/infer/impl/rules/followed.hpp"
 
@@ -11,10 +13,19 @@ namespace dimguard::detail::rules {
 
 inline Dim resized_by_scale(ShapeContext& ctx, Dim size, double scale) {
   if (!(scale > 0)) ctx.fail("a scale is not positive");
-  // A short binary fraction is what it seems. With 0.7, which is 0.699999988, the runtimes' float product decides.
+  // Runtimes multiply in float32, which is exact for a power of two. For 0.7, which is 0.699999988, that decides.
+  if (const MaybeConstant number = constant(size); number && static_cast<double>(number.value()) * scale < 0x1p62) {
+    const auto product = static_cast<std::int64_t>(static_cast<float>(number.value()) * static_cast<float>(scale));
+    note_dispute(frame_of(ctx),
+                 Cond(product == static_cast<std::int64_t>(static_cast<double>(number.value()) * scale)));
+    return product;
+  }
   const std::optional<Fraction> exact = to_fraction(scale);
   if (exact && exact->denominator <= 1024 && scale <= 0x1p20) {
-    return divide(size * exact->numerator, exact->denominator, Rounding::Down);
+    const auto numerator = static_cast<std::uint64_t>(constant(exact->numerator).value());
+    const std::uint64_t odd_part = numerator >> static_cast<unsigned>(std::countr_zero(numerator));
+    const Dim product = divide(size * exact->numerator, exact->denominator, Rounding::Down);
+    return odd_part == 1 ? product : known_where(ctx, size <= (1U << 24U) / odd_part, product);
   }
   const std::optional<Dim> scaled = scaled_size(ctx, size, scale, Rounding::Down);
   return scaled ? *scaled : ctx.unknown_size();

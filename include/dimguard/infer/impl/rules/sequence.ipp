@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/common.hpp"
 #include "dimguard/infer/impl/rules/sequence.hpp"
 #include "dimguard/support/limits.hpp"
@@ -126,8 +127,9 @@ inline void sequence_erase(ShapeContext& context) {
 inline std::optional<std::pair<Shape, std::size_t>> split_source(const ShapeContext& context) {
   const Node split = context.input(0).producer();
   if (split.op() != op::SplitToSequence || !split.input(0) || !split.input(0).shape().ranked()) return std::nullopt;
-  if (!split.input(1) && split.int_attribute("keepdims", 1) == 0) return std::nullopt;
   const Shape& whole = split.input(0).shape();
+  const std::optional<CommonSizes>& common = items_of(context.input(0).type()).common;
+  if (!common || common->size() != whole.rank()) return std::nullopt;
   return std::pair(whole, rules::checked_axis(context, split.int_attribute("axis", 0), whole.rank()));
 }
 
@@ -169,11 +171,13 @@ inline SequenceItems split_items(ShapeContext& context, Dims dims, std::size_t a
     }
     return items;
   };
-  if (!context.node().input(1)) {
+  const bool keeps_axis = context.node().int_attribute("keepdims", 1) != 0;
+  const auto unit_items = [&] {
     dims[axis] = 1;
-    if (context.node().int_attribute("keepdims", 1) == 0) dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis));
+    if (!keeps_axis) dims.erase(dims.begin() + static_cast<std::ptrdiff_t>(axis));
     return repeated(total, dims);
-  }
+  };
+  if (!context.node().input(1)) return unit_items();
 
   const auto uneven = [&](std::optional<Dim> count) {
     CommonSizes common(dims.begin(), dims.end());
@@ -182,6 +186,15 @@ inline SequenceItems split_items(ShapeContext& context, Dims dims, std::size_t a
   };
   const Shape& split = context.shape(1);
   const Dims* sizes = context.elements_or_symbols(1);
+  if (!keeps_axis && !split.has_rank(1)) {
+    // The spec ignores keepdims here. ONNX Runtime, and PyTorch's `unbind`, drop the axis of parts of length 1.
+    const Dim* length = sizes != nullptr && split.has_rank(0) ? &sizes->front() : nullptr;
+    if (length != nullptr && context.proven(*length == 1)) {
+      note_dispute(frame_of(context), Cond(false), true);
+      return unit_items();
+    }
+    if (length == nullptr || !context.proven(*length > 1 && total != 1)) return {};
+  }
   if (sizes == nullptr) return split.has_rank(1) ? uneven(split[0]) : uneven(std::nullopt);
   if (split.rank() > 1) context.fail("the sizes of the parts must be a scalar or a list");
   if (split.rank() == 1) {
