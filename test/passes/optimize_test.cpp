@@ -53,10 +53,10 @@ TEST_CASE("what no output needs goes, but not an input or an operator that we do
     a = Relu(x)
     b = Neg(a)
     logged = local.Print(x)
-    y, indices = MaxPool<kernel_shape = [2]>(x)
+    y, mask = Dropout(x)
   })");
   dg::Pipeline{dg::passes::RemoveDeadCode{}}.run(program);
-  CHECK(programs::operators(program) == "Print MaxPool");
+  CHECK(programs::operators(program) == "Print Dropout");
   CHECK(program.value("y").producer().output_count() == 1);
   CHECK(program.graph().initializers().empty());
   CHECK(program.graph().inputs().size() == 2);
@@ -116,7 +116,7 @@ TEST_CASE("a size that is computed twice takes no more nodes") {
     CHECK(rw.size_value(n + m).producer().input(0) == sum);
     const dg::Values parts = rw.shape_value(dg::Dims{n, m, 5, 7, n + m}).producer().inputs();
     REQUIRE(parts.size() == 3);
-    CHECK(parts[0].producer().op() == dg::op::Shape);
+    CHECK(parts[0].producer().input(1).integers() == dg::Ints{0, 1});
     CHECK(parts[1].integers() == dg::Ints{5, 7});
     CHECK(parts[2] == sum);
   });

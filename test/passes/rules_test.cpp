@@ -106,7 +106,7 @@ TEST_CASE("fold-shapes") {
       {"slice-bounds", list_x, "p = Pad(x, l1_0) s = Shape(x) y = Slice(p, l0, s)", "Pad Slice"},
       {"slice-bounds", list_x, "s = Shape(x) e = Sub(s, l3) y = Slice(x, l0, e)", stays},
       {"rebuilt-sizes", table_x, R"(r = Relu(x) s = Shape(r) a = Gather(s, i0) b = Gather(s, i1) c = Unsqueeze(a, l0)
-          d = Unsqueeze(b, l0) t = Concat<axis = 0>(d, c) y = ConstantOfShape(t))", "Shape Shape Concat ConstantOfShape"},
+          d = Unsqueeze(b, l0) t = Concat<axis = 0>(d, c) y = ConstantOfShape(t))", "Shape Gather Gather Concat ConstantOfShape"},
       {"rebuilt-sizes", table_x, R"(s = Shape(x) a = Gather(s, i1) b = Add(a, i1) c = Add(b, a) d = Sub(c, a)
           t = Unsqueeze<axes = [0]>(d) y = ConstantOfShape(t))", "Shape Gather Add ConstantOfShape", 11},
       {"rebuilt-sizes", "float[1, 2, n] x", R"(c = Conv<strides = [2], pads = [1, 1]>(x, kernel) f = Reshape(c, lm1)
@@ -125,7 +125,7 @@ TEST_CASE("fold-ranges") {
            order + ") g = GatherND(x, e) y = Relu(g)";
   };
   check_rows<passes::FoldRanges>({
-      {"decided-comparison", table_x, with_grid("c = Less(k, a) y = Where(c, x, two)").c_str(), "Shape Concat Expand Where"},
+      {"decided-comparison", table_x, with_grid("c = Less(k, a) y = Where(c, x, two)").c_str(), "Shape Gather Concat Expand Where"},
       {"decided-comparison", table_x, with_grid("c = Greater(k, i0) y = Where(c, x, two)").c_str(), stays},
       {"decided-comparison", table_x, with_grid("c = LessOrEqual(k, j) y = Where(c, x, two)").c_str(), stays},
       {"decided-comparison", table_x, with_grid("o = Mul(k, huge) c = Less(o, i0) y = Where(c, x, two)").c_str(), stays},

@@ -9,6 +9,9 @@ struct FuseNorms {
   using needs = Needs<>;
   static constexpr std::string_view name = "fuse-norms";
   static constexpr std::string_view summary = "Turn formulas into LayerNormalization and RMSNormalization";
+  /// Whether a spelled-out layer norm becomes LayerNormalization. Off in the default pipeline: ONNX Runtime's kernel
+  /// takes the variance as a difference of two means, which is NaN or far off for a row whose mean dwarfs its spread.
+  bool spelled_layer_norms = true;
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 

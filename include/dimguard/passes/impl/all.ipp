@@ -19,7 +19,7 @@ DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassRunner& r
       RemoveReshape{},
       FoldRanges{},
       SimplifyExpands{},
-      FuseNorms{},
+      FuseNorms{.spelled_layer_norms = false},
       FuseGelu{},
       SimplifyAlgebra{},
       SimplifySlices{},

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "dimguard/eval/evaluator.hpp"
 #include "dimguard/passes/fold_constants.hpp"
 #include "dimguard/passes/impl/cost.hpp"
@@ -103,6 +105,36 @@ inline bool has_disputed_shape(Node node) {
   return false;
 }
 
+/// ONNX does not say how NaN and infinities are ordered, nor which integer a float becomes that none is near.
+inline bool has_disputed_values(Node node) {
+  const Tensor* input = node.input(0) ? node.input(0).tensor() : nullptr;
+  if (input == nullptr || !is_floating(input->type())) return false;
+  double least = -HUGE_VAL;
+  double most = HUGE_VAL;
+  // clang-format off
+  switch (node.op()) {
+    case op::ArgMax: case op::ArgMin: case op::DynamicQuantizeLinear: case op::GlobalMaxPool: case op::Hardmax:
+    case op::MaxPool: case op::QuantizeLinear: case op::ReduceLogSumExp: case op::ReduceMax: case op::ReduceMin:
+    case op::Sign: case op::TopK: case op::Unique:
+      break;
+    case op::Cast: case op::CastLike: {
+      const ElementType type = node.output().element_type();
+      if (!is_integer(type)) return false;
+      most = std::ldexp(1.0, static_cast<int>(bit_width(type)) - (is_signed(type) ? 1 : 0));
+      least = is_signed(type) ? -most - 1 : -1;
+      break;
+    }
+    default:
+      return false;
+  }
+  // clang-format on
+  for (std::size_t i = 0; i < input->count(); ++i) {
+    const double number = input->double_at(i);
+    if (std::isnan(number) || number <= least || number >= most) return true;
+  }
+  return false;
+}
+
 /// The memory cap does not bound the time of these: a Conv of two constants of 10 MB takes an hour, and a RoiAlign as
 /// long as its few numbers say.
 inline bool may_take_long(Node node, std::size_t result_bytes) {
@@ -138,6 +170,7 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   if (expected > limits::folded_bytes || may_take_long(node, expected) || !growth.allows(expected, freed)) return false;
 
   const Data results = evaluated(node);
+  if (results.empty() || has_disputed_values(node)) return false;
   Values old_values;
   Values new_values;
   std::size_t added = 0;

@@ -5,6 +5,7 @@
 #include "dimguard/passes/fold_into_weights.hpp"
 #include "dimguard/passes/impl/cost.hpp"
 #include "dimguard/passes/impl/fills.hpp"
+#include "dimguard/passes/impl/runtime_fusions.hpp"
 
 namespace dimguard::detail::peephole {
 
@@ -88,12 +89,12 @@ inline std::optional<Layer> layer_behind(Value value, Node reader) {
   return std::nullopt;
 }
 
-/// The numbers as a tensor, unless one of them is or becomes NaN or infinite, or is lost.
+/// The numbers as a tensor, unless one of them is or becomes NaN or infinite, or is too small to keep all its digits.
 inline std::optional<Tensor> faithful_tensor(ElementType type, const Ints& sizes, const Reals& numbers) {
   const bool is_half = type == ElementType::Float16;
   const double largest = is_half ? 65504 : type == ElementType::Float ? 0x1.FFFFFEp127 : 0x1.FFFFFFFFFFFFFp1023;
-  const double smallest = is_half ? 0x1p-24 : type == ElementType::Float ? 0x1p-149 : 0;
-  const auto fits = [&](double x) { return x == 0 || (std::abs(x) >= smallest && std::abs(x) <= largest); };
+  const double least_normal = is_half ? 0x1p-14 : type == ElementType::Float ? 0x1p-126 : 0x1p-1022;
+  const auto fits = [&](double x) { return x == 0 || (std::abs(x) >= least_normal && std::abs(x) <= largest); };
   if (!std::all_of(numbers.begin(), numbers.end(), fits)) return std::nullopt;
   return Tensor::from_doubles(type, sizes, numbers);
 }
@@ -156,7 +157,8 @@ class WeightFolder {
     if (number.type() != ElementType::Float && number.type() != ElementType::Double) return false;
     if (!input.shape().ranked() || number.rank() > input.shape().rank()) return false;
     const double factor = node.op() == op::Mul ? number.double_at(0) : 1 / number.double_at(0);
-    if (!std::isnormal(factor)) return false;
+    // An extreme factor may be there to keep the values on one side of it in range.
+    if (!std::isnormal(factor) || std::abs(std::ilogb(factor)) > 16) return false;
     constexpr int most_steps = 5;
     if (rewrite_to(rw_, node, scaled_upstream(input, node, factor, most_steps), "factor-upstream")) return true;
 
@@ -218,10 +220,14 @@ class WeightFolder {
     if (layer.bias)
       bias = layer.axis + 1 == layer.rank ? per_channel(layer.bias, layer) : channel_list(layer.bias, layer);
     if (!bias) return {};
+    const bool regroups = layer.bias || !map.scale.empty();
+    const double largest_term = largest_movable_term(layer.node.output().element_type());
     const double beta = layer.node.float_attribute("beta", 1);
     for (std::size_t channel = 0; channel < layer.channels; ++channel) {
       (*bias)[channel] *= beta * (map.scale.empty() ? 1 : map.scale[channel]);
-      (*bias)[channel] += map.shift.empty() ? 0 : map.shift[channel];
+      const double shift = map.shift.empty() ? 0 : map.shift[channel];
+      if (regroups && std::max(std::abs((*bias)[channel]), std::abs(shift)) > largest_term) return {};
+      (*bias)[channel] += shift;
     }
     const std::optional<Tensor> tensor =
         faithful_tensor(layer.node.output().element_type(), {static_cast<std::int64_t>(layer.channels)}, *bias);
@@ -257,8 +263,10 @@ namespace dimguard::passes {
 
 DIMGUARD_INLINE void FoldIntoWeights::operator()(Rewriter<needs>& rw) const {
   detail::peephole::WeightFolder folder(rw);
-  detail::peephole::run_rules(rw, rw.nodes({op::BatchNormalization, op::Mul, op::Div, op::Add, op::Sub}),
-                              [&](BasicRewriter& /*rewriter*/, Node node) { return folder.fold(node); });
+  const detail::peephole::FusedAttention attention(rw);
+  detail::peephole::run_rules(
+      rw, rw.nodes({op::BatchNormalization, op::Mul, op::Div, op::Add, op::Sub}),
+      [&](BasicRewriter& /*rewriter*/, Node node) { return !attention.contains(node) && folder.fold(node); });
 }
 
 }  // namespace dimguard::passes

@@ -2,6 +2,7 @@
 
 #include "dimguard/passes/fuse_norms.hpp"
 #include "dimguard/passes/impl/peephole.hpp"
+#include "dimguard/passes/impl/runtime_fusions.hpp"
 #include "dimguard/pattern.hpp"
 
 namespace dimguard::detail::fusions {
@@ -35,7 +36,7 @@ inline Value add_plain_norm(BasicRewriter& rw, Op norm, Value x, std::size_t axe
                 {{"axis", -static_cast<std::int64_t>(axes)}, {"epsilon", epsilon.tensor()->double_at(0)}});
 }
 
-inline pattern::Rules<Needs<>> norm_rules() {
+inline pattern::Rules<Needs<>> norm_rules(bool spelled_layer_norms) {
   using namespace pattern;
   static constexpr auto x = pattern::any<"x">;
   static constexpr auto mean = pattern::any<"mean">;
@@ -59,14 +60,18 @@ inline pattern::Rules<Needs<>> norm_rules() {
       "",
       rule("layer-norm", layer_norm)
           .exclusive()
+          .when("the pass fuse-norms is asked for by name", [=](const auto& /*m*/) { return spelled_layer_norms; })
           .when("both means are over the same last axes",
                 [](const auto& m) { return trailing_axes(m[mean]) == trailing_axes(m[mean_square]); })
           .to([](const auto& m) {
             return add_plain_norm(m.rewriter(), op::LayerNormalization, m[x], trailing_axes(m[mean]), m[epsilon]);
           }),
-      rule("rms-norm", normalized(x)).exclusive().to([](const auto& m) {
-        return add_plain_norm(m.rewriter(), op::RMSNormalization, m[x], trailing_axes(m[mean_square]), m[epsilon]);
-      }),
+      rule("rms-norm", normalized(x))
+          .exclusive()
+          .when("it is no part of a layer norm", [](const auto& m) { return !peephole::is_centered(m[x]); })
+          .to([](const auto& m) {
+            return add_plain_norm(m.rewriter(), op::RMSNormalization, m[x], trailing_axes(m[mean_square]), m[epsilon]);
+          }),
       rule("layer-norm-scale", LayerNormalization(x, scale).outputs(1).as(norm) * weight)
           .exclusive()
           .when(fits)
@@ -88,7 +93,7 @@ inline pattern::Rules<Needs<>> norm_rules() {
 namespace dimguard::passes {
 
 DIMGUARD_INLINE void FuseNorms::operator()(Rewriter<needs>& rw) const {
-  if (rw.has(op::LayerNormalization)) detail::fusions::norm_rules()(rw);
+  if (rw.has(op::LayerNormalization)) detail::fusions::norm_rules(spelled_layer_norms)(rw);
 }
 
 }  // namespace dimguard::passes

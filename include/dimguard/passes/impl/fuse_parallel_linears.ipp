@@ -5,6 +5,7 @@
 
 #include "dimguard/passes/fuse_parallel_linears.hpp"
 #include "dimguard/passes/impl/linear.hpp"
+#include "dimguard/passes/impl/runtime_fusions.hpp"
 
 namespace dimguard::detail::peephole {
 
@@ -49,9 +50,10 @@ DIMGUARD_INLINE void FuseParallelLinears::operator()(Rewriter<needs>& rw) const 
   using namespace detail::peephole;
   std::unordered_map<std::size_t, std::size_t> place_of_input;
   std::vector<std::vector<Linear>> by_input;  // in the graph's order
+  const FusedAttention attention(rw);
   for (const Node node : rw.nodes({op::Gemm, op::MatMul})) {
     const std::optional<Linear> layer = node.input(0).use_count() > 1 ? linear_at(node) : std::nullopt;
-    if (!layer || layer->output.use_count() == 0) continue;
+    if (!layer || layer->output.use_count() == 0 || attention.contains(node)) continue;
     const auto [entry, is_new] = place_of_input.emplace(layer->input.id(), by_input.size());
     if (is_new) by_input.emplace_back();
     by_input[entry->second].push_back(*layer);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "dimguard/passes/fuse_split_linear_add.hpp"
 #include "dimguard/passes/impl/linear.hpp"
 
@@ -37,24 +39,34 @@ inline Value add_whole_product(BasicRewriter& rw, const std::vector<PartialProdu
   return add_linear(rw, parts[0].piece.source, weight, bias);
 }
 
+inline bool is_movable_term(const Tensor* term) {
+  if (term == nullptr || !may_copy(*term)) return false;
+  const std::vector<double> numbers = term->to_doubles();
+  const double largest = largest_movable_term(term->type());
+  return std::all_of(numbers.begin(), numbers.end(), [&](double number) { return std::abs(number) <= largest; });
+}
+
+/// Fuses a tree of sums that has no other terms than the products and modest constants. A computed term may be of any
+/// size, so it must be added when the original adds it.
 inline bool fuse_summed_products(BasicRewriter& rw, Node sum, std::size_t most_bytes) {
-  const Node reader = only_reader(sum.output());
-  if (is_sum(reader) && reader.graph() == sum.graph()) return false;  // start from the top of the tree
+  constexpr std::size_t most_terms = 1024;  // each sum of a chain looks at all before it
   std::vector<PartialProduct> parts;
   Values others;
-  for (Values pending = sum.inputs(); !pending.empty();) {
-    const Value term = pending.back();
-    pending.pop_back();
-    const Node inner = private_producer(term, sum);
-    const std::optional<PartialProduct> part = partial_product(term, sum);
-    if (!term) return false;
-    if (is_sum(inner)) {
-      for (const Value input : inner.inputs()) pending.push_back(input);
-    } else if (part && (parts.empty() || (part->piece.source == parts[0].piece.source &&
-                                          part->layer.outputs() == parts[0].layer.outputs()))) {
+  Values terms = sum.inputs();
+  for (std::size_t done = 0; done < terms.size();) {
+    const Value term = terms[done++];
+    if (!term || terms.size() > most_terms) return false;
+    if (const Node inner = private_producer(term, sum); is_sum(inner)) {
+      for (const Value input : inner.inputs()) terms.push_back(input);
+    } else if (const std::optional<PartialProduct> part = partial_product(term, sum)) {
+      const PartialProduct& first = parts.empty() ? *part : parts[0];
+      if (part->piece.source != first.piece.source || part->layer.outputs() != first.layer.outputs()) return false;
+      if (part->layer.bias != nullptr && !is_movable_term(part->layer.bias)) return false;
       parts.push_back(*part);
-    } else {
+    } else if (is_movable_term(term.tensor())) {
       others.push_back(term);
+    } else {
+      return false;
     }
   }
   if (parts.size() < 2) return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "dimguard/ir/impl/tensor_origin.hpp"
 #include "dimguard/pass.hpp"
@@ -37,9 +38,32 @@ void run_rules(BasicRewriter& rw, const NodeRange& nodes, const Rules&... rules)
   }
 }
 
+/// Bool, or a number of 8 bits or more that runtimes compute with.
+inline bool is_ordinary(ElementType type) {
+  return type == ElementType::Bool || bit_width(type) >= (is_integer(type) ? 8U : is_floating(type) ? 16U : SIZE_MAX);
+}
+
+/// The floats of 8 bits and all narrower types. Runtimes have only a few of the kernels that ONNX allows for them.
+inline bool is_exotic(ElementType type) { return type != ElementType::String && !is_ordinary(type); }
+
+/// Whether a runtime that runs `replaced` has kernels for the new nodes behind `replacement`, as far as types tell.
+inline bool has_kernels(Value replacement, Node replaced) {
+  boost::unordered_flat_set<std::size_t> seen;
+  for (Values pending{replacement}; !pending.empty();) {
+    const Node node = pending.back() ? pending.back().producer() : Node();
+    pending.pop_back();
+    if (!node || node.attached() || !node.input(0) || !seen.insert(node.id()).second) continue;
+    const ElementType type = node.input(0).element_type();
+    const bool is_like_old = node.op() == replaced.op() && type == replaced.input(0).element_type();
+    if (is_exotic(type) && node.op() != op::Cast && !is_like_old) return false;
+    for (std::size_t i = 0; i < node.input_count(); ++i) pending.push_back(node.input(i));
+  }
+  return true;
+}
+
 /// Replaces the node's first output, if there is a replacement and the rewriter accepts it.
 inline bool rewrite_to(BasicRewriter& rw, Node node, Value replacement, std::string_view rule) {
-  return replacement && rw.try_replace(node.output(), replacement, rule);
+  return replacement && has_kernels(replacement, node) && rw.try_replace(node.output(), replacement, rule);
 }
 
 /// The first output of a copy of `node` that reads `value` as its input `index`.
@@ -52,7 +76,7 @@ inline Value with_input(BasicRewriter& rw, Node node, std::size_t index, Value v
 /// The node whose first output `value` is, if it can be merged into `reader` and then goes; else no node. One in an
 /// outer graph can't: it would run on every trip of a loop.
 inline Node private_producer(Value value, Node reader) {
-  if (!value || value.use_count() != 1 || value.output_index() != 0) return {};
+  if (!value || value.use_count() != 1 || value.output_index() != 0 || data_of(value)->is_pinned) return {};
   const Node producer = value.producer();
   return producer && producer.graph() == reader.graph() && is_inferred(producer) ? producer : Node();
 }
@@ -100,14 +124,15 @@ inline bool all_are(const Ints& list, std::int64_t number) {
   return std::all_of(list.begin(), list.end(), [&](std::int64_t each) { return each == number; });
 }
 
-/// Bool, or a number of 8 bits or more that runtimes compute with.
-inline bool is_ordinary(ElementType type) {
-  return type == ElementType::Bool || bit_width(type) >= (is_integer(type) ? 8U : is_floating(type) ? 16U : SIZE_MAX);
-}
-
 /// The floating-point types for which every runtime has Gemm and Conv.
 inline bool is_common_float(ElementType type) {
   return type == ElementType::Float || type == ElementType::Double || type == ElementType::Float16;
+}
+
+/// The largest constant term that a rule may move within a sum. A larger one absorbs the digits of what it is added to,
+/// so that the order shows: `(x + 1e9) - 1e9` is 0, and `(x + 12582912) - 12582912` is a way to round.
+inline double largest_movable_term(ElementType type) {
+  return type == ElementType::Float16 ? 16 : type == ElementType::Float ? 0x1p9 : 0x1p24;
 }
 
 /// Whether a pass may read a weight and hold a changed copy. The large ones of an external file are left there, so

@@ -23,7 +23,8 @@ inline std::optional<Ints> sections_of(Node split) {
 
 /// The one node that reads `value`, if nothing else does.
 inline Node only_reader(Value value) {
-  return value && value.use_count() == 1 && !value.is_output() ? value.users().front() : Node();
+  return value && value.use_count() == 1 && !value.is_output() && !data_of(value)->is_pinned ? value.users().front()
+                                                                                             : Node();
 }
 
 /// The elements of `source` from `begin` to `end` along `axis`.

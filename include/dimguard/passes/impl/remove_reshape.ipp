@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dimguard/passes/impl/runtime_fusions.hpp"
 #include "dimguard/passes/impl/views.hpp"
 #include "dimguard/passes/remove_reshape.hpp"
 
@@ -68,9 +69,12 @@ namespace dimguard::passes {
 
 DIMGUARD_INLINE void RemoveReshape::operator()(Rewriter<needs>& rw) const {
   namespace peephole = detail::peephole;
-  peephole::run_rules(rw, rw.nodes({op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Transpose}),
-                      peephole::merge_views, peephole::merge_views_across_elementwise,
-                      peephole::merge_view_into_reduction);
+  const peephole::FusedAttention attention(rw);
+  const auto merge_views = [&](BasicRewriter& rewriter, Node node) {
+    return !attention.contains(node) && peephole::merge_views(rewriter, node);
+  };
+  peephole::run_rules(rw, rw.nodes({op::Reshape, op::Squeeze, op::Unsqueeze, op::Flatten, op::Transpose}), merge_views,
+                      peephole::merge_views_across_elementwise, peephole::merge_view_into_reduction);
 }
 
 }  // namespace dimguard::passes

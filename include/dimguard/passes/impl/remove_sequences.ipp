@@ -73,7 +73,7 @@ class SequenceTracker {
     if (!axis || !items || !items->each || items->each->empty() || !is_only_unpacked(node)) return false;
     const std::vector<Shape>& shapes = *items->each;
     const Value lengths = node.input(1);
-    if (!lengths && node.int_attribute("keepdims", 1) == 0) {
+    if (shapes.front().has_rank(source.shape().rank() - 1)) {
       Values rows;
       for (std::size_t i = 0; i < shapes.size(); ++i) {
         const Value index = rw_.literal(Tensor::scalar(static_cast<std::int64_t>(i)));

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "dimguard/passes/impl/peephole.hpp"
+#include "dimguard/passes/impl/runtime_fusions.hpp"
 #include "dimguard/passes/simplify_algebra.hpp"
 
 namespace dimguard::detail::peephole {
@@ -75,6 +76,7 @@ inline bool drop_neutral_operand(BasicRewriter& rw, Node node, SignsOfZero& sign
   for (std::size_t i = 0; i < 2; ++i) {
     const std::optional<double> neutral = neutral_element(node.op(), i);
     if (!neutral || !is_filled_with(node.input(i), *neutral)) continue;
+    if (node.input(i).shape().rank() > 0 && ends_layer_norm(node)) continue;
     if (*neutral == 0 && is_floating(node.output().element_type()) && signs.matter_in(node.output())) continue;
     if (pass_through(rw, node, node.input(1 - i), "neutral-operand")) return true;
   }
@@ -151,7 +153,8 @@ inline bool absorb_negation(BasicRewriter& rw, Node node) {
   return false;
 }
 
-/// x * (1 / sqrt(y)) is x / sqrt(y) up to rounding. For other divisors the reciprocal alone can overflow.
+/// x * (1 / sqrt(y)) is x / sqrt(y) up to rounding. For other divisors the reciprocal alone can overflow. A layer norm
+/// keeps its spelling: with a Div, ONNX Runtime would fuse it into a kernel that is less stable.
 inline bool divide_by_root(BasicRewriter& rw, Node node) {
   if (node.op() != op::Mul) return false;
   for (std::size_t i = 0; i < 2; ++i) {
@@ -159,7 +162,7 @@ inline bool divide_by_root(BasicRewriter& rw, Node node) {
     const bool divides = inverse.op() == op::Div && is_filled_with(inverse.input(0), 1);
     if (!divides && inverse.op() != op::Reciprocal) continue;
     const Value root = inverse.input(divides ? 1 : 0);
-    if (root.producer().op() != op::Sqrt) continue;
+    if (root.producer().op() != op::Sqrt || is_centered(node.input(1 - i))) continue;
     return rewrite_to(rw, node, rw.add(op::Div, {node.input(1 - i), root}), "reciprocal-root");
   }
   return false;
@@ -189,8 +192,9 @@ namespace dimguard::passes {
 DIMGUARD_INLINE void SimplifyAlgebra::operator()(Rewriter<needs>& rw) const {
   namespace peephole = detail::peephole;
   peephole::SignsOfZero signs(rw);
+  const peephole::FusedAttention attention(rw);
   peephole::run_rules(rw, rw.nodes(), [&](BasicRewriter& rewriter, Node node) {
-    return peephole::is_elementwise(node) &&
+    return peephole::is_elementwise(node) && !attention.contains(node) &&
            (peephole::drop_neutral_operand(rewriter, node, signs) || peephole::drop_repetition(rewriter, node) ||
             peephole::drop_relu_beside_clip(rewriter, node) || peephole::simplify_choice(rewriter, node) ||
             peephole::negate_comparison(rewriter, node) || peephole::absorb_negation(rewriter, node) ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "dimguard/passes/impl/cost.hpp"
@@ -104,14 +105,14 @@ class SizeRebuilder {
     return found != sources_.end() && found->second.tensor ? &found->second : nullptr;
   }
 
-  /// The sizes of the axes from `start` up to `end`.
+  /// The sizes of the axes from `start` up to `end`, spelled as `shape_value` does.
   Value axes_of(Value tensor, std::size_t start, std::size_t end) {
     Value& known = taken_[{tensor.id(), start, end}];
     if (known) return known;
     if (end - start == tensor.shape().rank()) return known = rw_.add(op::Shape, {tensor});
-    if (rw_.opset() >= 15) return known = rw_.add(op::Shape, {tensor}, {{"start", start}, {"end", end}});
-    const auto list = [](std::size_t bound) { return Ints{static_cast<std::int64_t>(bound)}; };
-    return known = rw_.slice(axes_of(tensor, 0, tensor.shape().rank()), list(start), list(end), {0});
+    Ints axes(end - start);
+    std::iota(axes.begin(), axes.end(), static_cast<std::int64_t>(start));
+    return known = rw_.add(op::Gather, {axes_of(tensor, 0, tensor.shape().rank()), rw_.integers(axes)});
   }
 
   Value build_list(std::span<const Dim> sizes, std::size_t& ready) {
@@ -152,9 +153,14 @@ class SizeRebuilder {
     std::size_t ready = 0;
     const Value rebuilt = if_possible([&] {
       if (value.shape().has_rank(1)) return build_list(sizes, ready);
-      return source_of(sizes[0]) != nullptr ? rw_.squeeze(build_list(sizes, ready), {0}) : rw_.size_value(sizes[0]);
+      const Source* source = source_of(sizes[0]);
+      if (source == nullptr) return rw_.size_value(sizes[0]);
+      ready = source->position;
+      const Value axis = rw_.literal(Tensor::scalar(static_cast<std::int64_t>(source->axis)));
+      return rw_.add(op::Gather, {axes_of(source->tensor, 0, source->tensor.shape().rank()), axis});
     });
-    if (rebuilt && rebuilt != value && arithmetic_behind(rebuilt) <= arithmetic_behind(value)) {
+    if (rebuilt && rebuilt != value && arithmetic_behind(rebuilt) <= arithmetic_behind(value) &&
+        has_kernels(rebuilt, value.producer())) {
       plans_.push_back({value, rebuilt, position, ready});
     }
   }

@@ -55,8 +55,10 @@ inline Value view_as(BasicRewriter& rw, Node scope, Value source, const Shape& t
   const Shape& shape = source.shape();
   if (same_shape(rw, scope, shape, target)) return source;
   if (!shape.ranked() || !target.ranked()) return {};
-  if (const std::optional<Ints> axes = extra_unit_axes(target, shape)) return rw.unsqueeze(source, *axes);
-  if (const std::optional<Ints> axes = extra_unit_axes(shape, target)) return rw.squeeze(source, *axes);
+  if (!is_exotic(source.element_type())) {
+    if (const std::optional<Ints> axes = extra_unit_axes(target, shape)) return rw.unsqueeze(source, *axes);
+    if (const std::optional<Ints> axes = extra_unit_axes(shape, target)) return rw.squeeze(source, *axes);
+  }
   if (const std::optional<Ints> numbers = rw.constant_reshape_target(shape, target.dims())) {
     return rw.add(op::Reshape, {source, rw.integers(*numbers)});
   }

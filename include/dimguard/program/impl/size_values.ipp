@@ -24,8 +24,7 @@ class Emitter::SizeComputer {
     if (const MaybeConstant known = dimguard::constant(dim)) return out_.literal(Tensor::scalar(known.value()));
     const std::optional<Place> place = place_of(dim);
     if (place && place->is_element && place->value.shape().has_rank(0)) return as_int64(place->value);
-    if (place && (place->is_element || out_.opset() < 15))
-      return make(op::Gather, {all_of(*place), scalar(place->index)});
+    if (place) return make(op::Gather, {all_of(*place), scalar(place->index)});
     return squeezed(number(dim));
   }
 
@@ -91,9 +90,9 @@ class Emitter::SizeComputer {
     return elements.shape().has_rank(1) ? elements : make(op::Reshape, {elements, out_.integers({-1})});
   }
 
+  /// Never a Shape with `start` and `end`: ONNX Runtime's quantizer, among other tools, overlooks the two.
   Value axes_of(Value value, std::size_t start, std::size_t count) {
     if (value.shape().has_rank(count)) return make(op::Shape, {value});
-    if (out_.opset() >= 15) return make(op::Shape, {value}, {{"start", start}, {"end", start + count}});
     Ints axes(count);
     for (std::size_t i = 0; i < count; ++i) axes[i] = static_cast<std::int64_t>(start + i);
     return make(op::Gather, {make(op::Shape, {value}), out_.integers(axes)});
@@ -113,7 +112,7 @@ class Emitter::SizeComputer {
     return Place{Value(shown), origin.index, origin.is_element};
   }
 
-  /// The most axes of one input with which `dims` starts, if one node for them saves another: they are all of `dims`,
+  /// The most axes of one input with which `dims` starts, if taking them at once saves a node: they are all of `dims`,
   /// or two of them are no numbers.
   Run longest_run(std::span<const Dim> dims) const {
     Run best;
@@ -128,7 +127,7 @@ class Emitter::SizeComputer {
         const auto symbols = static_cast<std::size_t>(
             std::count_if(dims.begin(), end, [](Dim dim) { return !dimguard::constant(dim); }));
         const auto length = static_cast<std::size_t>(end - dims.begin());
-        const bool is_whole = length > 1 && length == dims.size() && (shape.has_rank(length) || out_.opset() >= 15);
+        const bool is_whole = length > 1 && length == dims.size();
         if (symbols <= best_symbols || (symbols == 1 && !is_whole)) continue;
         best = {Value(input), start, length};
         best_symbols = symbols;
