@@ -11,6 +11,5 @@
 #include "dimguard/program/report.hpp"
 #include "dimguard/program/run.hpp"
 #include "dimguard/program/save.hpp"
-#include "dimguard/symbolic/formula.hpp"
-#include "dimguard/symbolic/to_c.hpp"
+#include "dimguard/sizes.hpp"
 #include "dimguard/trace/all.hpp"

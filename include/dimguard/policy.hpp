@@ -3,3 +3,4 @@
 
 #include "dimguard/policy/hint.hpp"
 #include "dimguard/policy/needs.hpp"
+#include "dimguard/policy/per_dimension.hpp"

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
-LAYERS = "support policy symbolic ir onnx infer eval program rewrite passes trace check cli".split()
+LAYERS = "support policy symbolic sizes ir onnx infer eval program rewrite passes trace check cli".split()
 # Layers may include these, so they have a layer too. The other headers at the top are for users alone.
 UMBRELLAS = {"dimguard/policy.hpp": "policy", "dimguard/pass.hpp": "rewrite"}
+UMBRELLAS |= {"dimguard/sizes.hpp": "sizes"}
 UMBRELLAS |= {"dimguard/pattern.hpp": "rewrite", "dimguard/pipeline.hpp": "rewrite"}
 # What makes a header slow to compile, and so must stay out of these.
 HEAVY = re.compile(r"dimguard/(eval|onnx|infer/impl/rules)/|Eigen/|nlohmann/|CLI/|fmt/|protozero/")

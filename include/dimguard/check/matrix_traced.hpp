@@ -72,7 +72,7 @@ auto weakened(const Argument& argument, Redeclarer& redeclare) {
       return std::apply([&](const auto&... parts) { return Result{weakened<Most>(parts, redeclare)...}; }, tuple);
     }(argument);
   } else {
-    static_assert(HintOf<Argument>::value == Hint::Static,
+    static_assert(AxesIn<Argument>::type::hint == Hint::Static,
                   "dimguard: the matrix can't change the hints within this type; pass the inputs alone, or in tuples, "
                   "vectors and optionals");
     return argument;

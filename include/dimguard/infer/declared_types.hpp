@@ -16,6 +16,14 @@ DIMGUARD_INLINE Type type_from_declared(const DeclaredTypePtr& declared,
 /// The size that a declared dimension spells as a number, an input's name or a formula of those; else nothing.
 DIMGUARD_INLINE std::optional<Dim> stated_size(const DeclaredDim& dim, SymbolTable& symbols);
 
+/// Whether a label is how some exporter spells "any size", so that two axes with it need not be equal.
+inline bool is_no_name(std::string_view label) {
+  for (const std::string_view blank : {"", "?", "-1", "*", "None", "none", "null", "NULL", "unk", "unknown", "Unknown"}) {
+    if (label == blank) return true;
+  }
+  return false;
+}
+
 /// Whether a tool made up the label, as `unk__3`, `u0` and `Addy_dim_1` are, or it is empty or `?`.
 DIMGUARD_INLINE bool is_generated_label(std::string_view label);
 

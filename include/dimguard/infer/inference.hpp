@@ -38,6 +38,9 @@ class Inference {
   /// Infers a detached node under `facts`, and learns nothing but the bounds of its own new symbols. Returns the
   /// requirements that are not proven. Throws `ModelError` if it is invalid.
   DIMGUARD_INLINE std::vector<Cond> infer_proposed(NodeData& node, Facts& facts);
+  /// Infers a short-lived copy of a node as an original one, under `facts` that are thrown away afterwards. Returns
+  /// what it teaches them; a condition that never holds if it can't run.
+  DIMGUARD_INLINE std::vector<Cond> infer_on_trial(NodeData& copy, Facts& facts);
   /// Infers attached nodes again because more is known about their inputs, then their users as far as anything
   /// improves. Types only get more exact: a size that was a symbol stays provably equal to what it becomes. Only the
   /// symbols local to a subgraph are replaced, along with its `facts`, when its owner is inferred again.

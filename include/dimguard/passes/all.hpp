@@ -43,7 +43,7 @@ class Optimize {
   static constexpr std::string_view summary = "The default pipeline, repeated until nothing changes";
 
  private:
-  friend class dimguard::detail::PassRunner;
+  friend struct dimguard::detail::PartsAccess;
   DIMGUARD_INLINE void run_parts(dimguard::detail::PassRunner& runner) const;
 };
 

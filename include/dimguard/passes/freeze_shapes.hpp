@@ -12,6 +12,14 @@ struct FreezeShapes {
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 
+/// Fixes every AUTO dimension to its size in the example, and leaves the DYNAMIC ones as they are.
+struct FreezeAuto {
+  using needs = Needs<AutoExamples>;
+  static constexpr std::string_view name = "freeze-auto";
+  static constexpr std::string_view summary = "Fix the AUTO dimensions to their example sizes, and keep the DYNAMIC ones";
+  DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
+};
+
 }  // namespace dimguard::passes
 
 #ifndef DIMGUARD_PRECOMPILED

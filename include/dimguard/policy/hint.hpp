@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string_view>
 #include <type_traits>
 
 #include <boost/hana/integral_constant.hpp>
@@ -43,16 +45,43 @@ template <GuardMode Guards, Hint... Hints>
 using PolicyFor = Policy<Guards, static_cast<Hint>(decltype(+boost::hana::maximum(
                                      boost::hana::tuple_c<int, 0, static_cast<int>(Hints)...>))::value)>;
 
-namespace detail {
-
-/// A policy as data, for the non-template core.
-struct PolicyValue {
-  bool backed = false;
-  Hint hint = Hint::Auto;
+/// A named axis of a `PerDimension` policy, as data.
+struct AxisInfo {
+  std::string_view name;         ///< The dimension's name.
+  Hint hint = Hint::Auto;        ///< How far it is protected.
+  std::int64_t min = 0;          ///< Its least size.
+  std::int64_t max = INT64_MAX;  ///< Its greatest size.
 };
 
+/// A policy as data: what a need looks at, in the compiler and on the command line alike.
+struct PolicyInfo {
+  bool backed = false;               ///< Whether it keeps example sizes.
+  Hint hint = Hint::Auto;            ///< The strongest hint.
+  bool per_dimension = false;        ///< Whether it names its axes.
+  std::span<const AxisInfo> axes{};  ///< Those axes.
+
+  /// Whether `axes` has this name.
+  constexpr bool names(std::string_view name) const {
+    for (const AxisInfo& axis : axes) {
+      if (axis.name == name) return true;
+    }
+    return false;
+  }
+  /// The hint of a named axis. Any other dimension may be as strong as the strongest.
+  constexpr Hint hint_of(std::string_view name) const {
+    for (const AxisInfo& axis : axes) {
+      if (axis.name == name) return axis.hint;
+    }
+    return hint;
+  }
+};
+
+namespace detail {
+
+using PolicyValue = PolicyInfo;
+
 template <class P>
-inline constexpr PolicyValue policy_value{std::is_same_v<typename P::guards, Backed>, P::hint};
+inline constexpr PolicyInfo policy_value{std::is_same_v<typename P::guards, Backed>, P::hint};
 
 }  // namespace detail
 }  // namespace dimguard

@@ -1,61 +1,105 @@
 // What a pass or a traced function needs, and which policies grant it.
 #pragma once
 
-#include <boost/hana/contains.hpp>
-#include <boost/hana/filter.hpp>
-#include <boost/hana/tuple.hpp>
-#include <boost/hana/type.hpp>
-#include <boost/hana/unpack.hpp>
+#include <array>
+#include <concepts>
 
-#include "dimguard/policy/hint.hpp"
-
-// The compiler and the command line refuse with the same words, and a `static_assert` takes only a literal.
-#define DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS                                                                       \
-  "dimguard: this code needs Examples, but an Oblivious program has no example sizes; leave it out, decide with " \
-  "proven(cond) instead, or use the Backed policy"
-#define DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC                                                                        \
-  "dimguard: this code needs Examples, but a guard could narrow a DYNAMIC dimension; leave it out, decide with " \
-  "proven(cond) instead, or make the dimensions AUTO"
-#define DIMGUARD_NO_STATIC_SHAPES                                                                                  \
-  "dimguard: this code needs StaticShapes, but the program may have AUTO or DYNAMIC dimensions; leave it out, or " \
-  "make every dimension STATIC"
+#include "dimguard/policy/impl/refusal.hpp"
+#include "dimguard/policy/impl/type_set.hpp"
+#include "dimguard/policy/per_dimension.hpp"
+#include "dimguard/support/impl/type_name.hpp"
 
 namespace dimguard {
 
-/// The need to read example sizes: it gives `guard(cond)` and `specialize(dim)`.
-struct Examples {};
-/// The need for every size to be a number: it gives `sizes(value)`.
-struct StaticShapes {};
-
-/// `Examples` or `StaticShapes`.
+/// A type that says which policies grant it, as `static constexpr bool granted_by(const PolicyInfo&)`.
 template <class T>
-concept Need = std::is_same_v<T, Examples> || std::is_same_v<T, StaticShapes>;
+concept Need = requires(const PolicyInfo& policy) {
+  { T::granted_by(policy) } -> std::same_as<bool>;
+};
 
-/// A set of needs. A pass declares its own as `using needs = Needs<...>;`.
-template <Need... Each>
-struct Needs {
-  /// Whether `N` is among them.
-  template <Need N>
-  static constexpr bool has =
-      decltype(boost::hana::contains(boost::hana::tuple_t<Each...>, boost::hana::type_c<N>))::value;
+/// The need to read the examples of all dimensions: it gives `guard(cond)` and `specialize(dim)`.
+struct Examples {
+  /// Under `Backed`, if no dimension is DYNAMIC.
+  static constexpr bool granted_by(const PolicyInfo& policy) {
+    return detail::refusal_of_examples(policy, detail::Reach::All) == detail::Refusal::None;
+  }
+};
+
+namespace detail {
+template <FixedString... Names>
+inline constexpr std::array<std::string_view, sizeof...(Names)> name_views{Names.view()...};
+}  // namespace detail
+
+/// The need to read the examples of the named dimensions: it gives `guard` and `specialize` on those alone.
+template <detail::FixedString Name, detail::FixedString... More>
+struct ExamplesOf {
+  /// Under `Backed`, if none of them is DYNAMIC.
+  static constexpr bool granted_by(const PolicyInfo& policy) {
+    return detail::refusal_of_examples(policy, detail::Reach::Named, detail::name_views<Name, More...>) ==
+           detail::Refusal::None;
+  }
+};
+
+/// The need to read the examples of whichever dimensions are AUTO, for code that learns their names at run time.
+struct AutoExamples {
+  /// Under `Backed`, if the policy tells AUTO dimensions from DYNAMIC ones, or has no DYNAMIC one.
+  static constexpr bool granted_by(const PolicyInfo& policy) {
+    return detail::refusal_of_examples(policy, detail::Reach::Auto) == detail::Refusal::None;
+  }
+};
+
+/// The need for every size to be a number: it gives `sizes(value)`.
+struct StaticShapes {
+  /// If every dimension is STATIC.
+  static constexpr bool granted_by(const PolicyInfo& policy) { return policy.hint == Hint::Static; }
 };
 
 namespace detail {
 
-template <class... Sets>
-struct IsInAny {
-  template <class Type>
-  constexpr auto operator()(Type) const {
-    return boost::hana::bool_c<(Sets::template has<typename Type::type> || ...)>;
+template <class N, Refusal Reason>
+constexpr Refusal refusal_unless_granted(const PolicyInfo& policy) {
+  return N::granted_by(policy) ? Refusal::None : Reason;
+}
+template <Reach To, FixedString... Names>
+constexpr Refusal refusal_to_reach(const PolicyInfo& policy) {
+  return refusal_of_examples(policy, To, name_views<Names...>);
+}
+
+template <class N>
+inline constexpr NeedInfo need_info{type_name<N>(), refusal_unless_granted<N, Refusal::OwnNeed>};
+template <>
+inline constexpr NeedInfo need_info<StaticShapes>{"StaticShapes", refusal_unless_granted<StaticShapes, Refusal::NotStatic>};
+template <>
+inline constexpr NeedInfo need_info<Examples>{"Examples", refusal_to_reach<Reach::All>, Reach::All};
+template <>
+inline constexpr NeedInfo need_info<AutoExamples>{"AutoExamples", refusal_to_reach<Reach::Auto>, Reach::Auto};
+template <FixedString Name, FixedString... More>
+inline constexpr NeedInfo need_info<ExamplesOf<Name, More...>>{
+    "ExamplesOf", refusal_to_reach<Reach::Named, Name, More...>, Reach::Named, name_views<Name, More...>};
+
+template <class... Each>
+inline constexpr std::array<NeedInfo, sizeof...(Each)> need_infos{need_info<Each>...};
+
+/// Whether needs for examples give all the examples that `wanted` does.
+constexpr bool implies(NeedsValue held, const NeedInfo& wanted) {
+  for (const std::string_view name : wanted.dimensions) {
+    if (!reaches(held, name)) return false;
   }
+  return wanted.reach == Reach::Named || (wanted.reach == Reach::Auto && reaches_past(held, Reach::Auto));
+}
+
+}  // namespace detail
+
+/// A set of needs. A pass declares its own as `using needs = Needs<...>;`.
+template <Need... Each>
+struct Needs {
+  /// Whether `N` is among them, or follows from them, as `ExamplesOf<"height">` does from `Examples`.
+  template <Need N>
+  static constexpr bool has =
+      (std::is_same_v<N, Each> || ...) || detail::implies(detail::need_infos<Each...>, detail::need_info<N>);
 };
 
-struct MakeNeeds {
-  template <class... Types>
-  constexpr Needs<typename Types::type...> operator()(Types...) const {
-    return {};
-  }
-};
+namespace detail {
 
 template <class T>
 inline constexpr bool is_needs = false;
@@ -74,46 +118,40 @@ struct DeclaredNeeds<T> {
   using type = typename T::needs;
 };
 
+template <class N>
+inline constexpr NeedsValue needs_value{};
+template <class... Each>
+inline constexpr NeedsValue needs_value<Needs<Each...>>{need_infos<Each...>};
+
+template <class N>
+inline constexpr bool reads_examples = reaches_past(needs_value<N>, Reach::Nothing);
+
+/// `Needs<N>` if one of the sets has `N`, else `Needs<>`.
+template <class N, class... Sets>
+using NeedIfInAny = std::conditional_t<(Sets::template has<N> || ...), Needs<N>, Needs<>>;
+
 }  // namespace detail
 
-/// The union of sets of needs, in one fixed order.
+/// The union of sets of needs: `Examples`, `StaticShapes`, then the others in the order in which they first appear.
 template <class... Sets>
-using NeedsUnion = decltype(boost::hana::unpack(
-    boost::hana::filter(boost::hana::tuple_t<Examples, StaticShapes>, detail::IsInAny<Sets...>{}),
-    detail::MakeNeeds{}));
+using NeedsUnion = detail::UnionOf<Needs, detail::NeedIfInAny<Examples, Sets...>,
+                                   detail::NeedIfInAny<StaticShapes, Sets...>, Sets...>;
 
 /// The needs that `T` declares; none if it declares nothing.
 template <class T>
 using NeedsOf = typename detail::DeclaredNeeds<T>::type;
 
-namespace detail {
-
-/// A set of needs as data, for the non-template core.
-struct NeedsValue {
-  bool examples = false;
-  bool static_shapes = false;
-};
-
-template <class N>
-inline constexpr NeedsValue needs_value{N::template has<Examples>, N::template has<StaticShapes>};
-
-/// Why the policy does not grant the needs; null if it does.
-constexpr const char* refusal(PolicyValue policy, NeedsValue needs) {
-  if (needs.examples && !policy.backed) return DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS;
-  if (needs.examples && policy.hint == Hint::Dynamic) return DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC;
-  if (needs.static_shapes && policy.hint != Hint::Static) return DIMGUARD_NO_STATIC_SHAPES;
-  return nullptr;
-}
-
-}  // namespace detail
-
 /// The policy `P` grants every need in the set `N`.
 template <class P, class N>
-concept Grants = detail::refusal(detail::policy_value<P>, detail::needs_value<N>) == nullptr;
+concept Grants = detail::first_refusal(detail::policy_value<P>, detail::needs_value<N>) == detail::Refusal::None;
 
 /// The pass, pipeline or traced function `Code` may run under the policy `P`.
 template <class P, class Code>
 concept Admits = Grants<P, NeedsOf<Code>>;
+
+/// A `SizeAccess`, `Rewriter`, `Builder` or `Tracer` has the need `N`, and so offers what that gives.
+template <class Access, class N>
+concept Offers = NeedsOf<std::remove_cvref_t<Access>>::template has<N>;
 
 namespace detail {
 
@@ -121,14 +159,20 @@ namespace detail {
 /// error follows.
 template <class P, class Code>
 struct Admission {
-  static constexpr bool needs_examples = NeedsOf<Code>::template has<Examples>;
-  static constexpr bool policy_has_examples = !needs_examples || policy_value<P>.backed;
-  static constexpr bool policy_may_narrow = !needs_examples || !policy_has_examples || P::hint != Hint::Dynamic;
-  static constexpr bool policy_is_static = Admits<P, Code> || !policy_has_examples || !policy_may_narrow;
+  static constexpr Refusal refused = first_refusal(policy_value<P>, needs_value<NeedsOf<Code>>);
+  static constexpr bool policy_has_examples = refused != Refusal::Oblivious;
+  static constexpr bool policy_may_narrow = refused != Refusal::SomeDynamic;
+  static constexpr bool dimension_is_auto = refused != Refusal::NamedDynamic;
+  static constexpr bool dimension_is_named = refused != Refusal::Unnamed;
+  static constexpr bool policy_is_static = refused != Refusal::NotStatic;
+  static constexpr bool need_is_granted = refused != Refusal::OwnNeed;
   static_assert(policy_has_examples, DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS);
   static_assert(policy_may_narrow, DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC);
+  static_assert(dimension_is_auto, DIMGUARD_NO_EXAMPLE_OF_DYNAMIC);
+  static_assert(dimension_is_named, DIMGUARD_NO_EXAMPLE_OF_UNNAMED);
   static_assert(policy_is_static, DIMGUARD_NO_STATIC_SHAPES);
-  static constexpr bool value = Admits<P, Code>;
+  static_assert(need_is_granted, DIMGUARD_NO_OWN_NEED);
+  static constexpr bool value = refused == Refusal::None;
 };
 
 }  // namespace detail

@@ -6,7 +6,9 @@
 #include <span>
 
 #include "dimguard/ir/graph.hpp"
-#include "dimguard/policy/needs.hpp"
+#include "dimguard/sizes/dimension.hpp"
+#include "dimguard/sizes/named.hpp"
+#include "dimguard/symbolic/symbol.hpp"
 
 // Marks the bodies that `pass.hpp` declares but does not include. A pass can run only on a program and in a pipeline,
 // and the units that make those emit these bodies, mergeable, for the units that do not have them.
@@ -22,24 +24,6 @@ namespace detail {
 struct ProgramState;
 struct ProgramAccess;
 }  // namespace detail
-
-/// One named input dimension of a program.
-struct Dimension {
-  std::string name;
-  Hint hint = Hint::Auto;
-  std::int64_t min = 0;
-  std::optional<std::int64_t> max{};
-  Dim size{};  ///< What it is now: its own symbol, a formula of the others, or a number.
-};
-
-/// A condition on the input sizes that was taken from the example, or stated with `check`. The saved model refuses
-/// inputs that break it.
-struct Guard {
-  Cond cond{true};
-  std::string pass{};  ///< Who asked.
-  std::string node{};  ///< The label of the node that it was looking at, if any.
-  SourceLocation source{};
-};
 
 /// What can be read from a program under any policy. Functions that only read take this.
 class AnyProgram {
@@ -61,6 +45,13 @@ class AnyProgram {
   std::vector<Dimension> dimensions() const;
   /// The size of the dimension of this name. Throws `UsageError` if there is none.
   Dim dim(std::string_view name) const;
+  /// The same, with the name in its type.
+  template <detail::FixedString Name>
+  DimOf<Name> dim() const {
+    return DimOf<Name>(dim(Name.view()));
+  }
+  /// Bounds that hold on every input on which the program runs.
+  Interval bounds(Dim dim) const;
   /// Whether `cond` holds on every input on which the program runs.
   bool proven(Cond cond) const;
 

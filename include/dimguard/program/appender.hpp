@@ -19,7 +19,8 @@ class Appender : public Emitter {
   /// Where the nodes that follow come from.
   std::shared_ptr<const SourceLocation> source;
 
- protected:
+ private:
+  friend class dimguard::BasicBuilder;
   GraphData& scope() const { return *graph_; }
   /// The nodes that follow go to `graph`, which must have `facts`.
   void set_scope(GraphData& graph) { graph_ = &graph; }
@@ -30,7 +31,6 @@ class Appender : public Emitter {
   DIMGUARD_INLINE ValueData* reachable(ValueData& value) override;
   [[noreturn]] DIMGUARD_INLINE void refuse(const std::string& reason) const override;
 
- private:
   GraphData* graph_;
 };
 

@@ -8,6 +8,12 @@
 
 namespace dimguard {
 
+class BasicBuilder;
+
+namespace detail {
+class Appender;
+}  // namespace detail
+
 /// Asks about sizes and makes nodes, in ways that need no right and so are open to all code. Each new node is inferred
 /// at once; one that is invalid throws.
 class Emitter {
@@ -26,6 +32,8 @@ class Emitter {
   bool proven(Cond cond) const { return decide(cond) == Truth::True; }
   /// The plainest formula that is equal to `dim` at all sizes.
   Dim simplify(Dim dim) const;
+  /// Bounds that hold at all sizes.
+  Interval bounds(Dim dim) const;
   /// The number that `dim` is at all sizes, if there is one.
   MaybeConstant constant(Dim dim) const { return dimguard::constant(simplify(dim)); }
 
@@ -68,7 +76,11 @@ class Emitter {
   /// `op` is one of the Reduce operators; no axes means all.
   Value reduce(Op op, Value input, const Ints& axes, bool keep_dims);
 
- protected:
+ private:
+  // Not protected: a class derived only to name a protected member could call it on any emitter.
+  friend class BasicRewriter;
+  friend class BasicBuilder;
+  friend class detail::Appender;
   explicit Emitter(detail::ProgramState& state) : state_(&state) {}
   ~Emitter() = default;
 
@@ -87,7 +99,6 @@ class Emitter {
   /// Throws the error that suits a node that can't be made.
   [[noreturn]] virtual void refuse(const std::string& reason) const = 0;
 
- private:
   class SizeComputer;
   Node finish(detail::NodeData& node, const Values& inputs, Attributes attributes, std::size_t outputs);
   Value add_with_list(Op op, Value input, const char* name, const Ints& list, int input_since,

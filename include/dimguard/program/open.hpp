@@ -35,9 +35,9 @@ Program<P> clone(const Program<P>& program) {
   return detail::ProgramAccess::make<P>(detail::copy_program(detail::state_of(program), detail::policy_value<P>));
 }
 
-/// A copy under the policy `P`: the only way from one policy to another. Symbolic dimensions take `P`'s hint, and
-/// guards are kept. Examples that were never stored do not come back, so a STATIC policy needs them, or guards, for
-/// every dimension; else this throws `PolicyError`.
+/// A copy under the policy `P`: the only way from one policy to another. Symbolic dimensions take `P`'s hints, and each
+/// that is weakened, narrowed or fixed gets a finding. Guards are kept. A STATIC policy needs an example or a guard for
+/// every dimension; else this throws `PolicyError`. A copy that a pass makes has no examples.
 template <class P>
 Program<P> with_policy(const AnyProgram& program) {
   return detail::ProgramAccess::make<P>(detail::copy_program(detail::state_of(program), detail::policy_value<P>));

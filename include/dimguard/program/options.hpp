@@ -6,24 +6,9 @@
 #include <vector>
 
 #include "dimguard/infer/shape_rule.hpp"
-#include "dimguard/policy/hint.hpp"
+#include "dimguard/sizes/dimension.hpp"
 
 namespace dimguard {
-
-/// What the caller states about the input dimension of one name. A dimension that the file leaves unnamed is called
-/// after its input and axis, as in `x_dim0`.
-struct DimensionHint {
-  std::string name{};
-  std::optional<Hint> hint{};          ///< If absent: STATIC with a `size`, else the default hint.
-  std::optional<std::int64_t> size{};  ///< Makes it this number.
-  std::int64_t min = 0;
-  std::optional<std::int64_t> max{};
-  /// Derives it from other dimensions, as in "past + seq". A name that no input has must get a hint of its own.
-  std::string formula{};
-  /// For code that declares `Examples`, and the size of a STATIC dimension that has no other. An `Oblivious` program
-  /// does not keep it.
-  std::optional<std::int64_t> example{};
-};
 
 /// A hint for one axis of an input.
 struct AxisHint {

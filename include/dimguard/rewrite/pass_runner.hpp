@@ -5,12 +5,9 @@
 
 #include "dimguard/program/program.hpp"
 #include "dimguard/rewrite/rewriter.hpp"
+#include "dimguard/sizes/impl/pass_log.hpp"
 
 namespace dimguard::detail {
-
-/// Whether `T` is made of other passes, which it runs in `run_parts(PassRunner&)`.
-template <class T>
-inline constexpr bool is_composite = false;
 
 /// Stops the compiler with one sentence unless `Pass` has the form of a pass.
 template <class Pass>
@@ -25,58 +22,32 @@ struct PassCheck {
   static constexpr bool value = declares_needs && takes_its_rewriter;
 };
 
-/// The last part of the type's name in a `__PRETTY_FUNCTION__` that ends in `T = name]`.
-DIMGUARD_INLINE std::string_view bare_type_name(std::string_view signature);
-
-template <class T>
-const char* signature_with() {
-  return __PRETTY_FUNCTION__;
-}
-
-/// The pass's own `name`, or else that of its type.
-template <class Pass>
-std::string_view pass_name(const Pass& pass) {
-  if constexpr (requires { std::string_view(pass.name); }) {
-    return pass.name;
-  } else {
-    return bare_type_name(signature_with<Pass>());
-  }
-}
-
-class PassRunner {
+class PassRunner : public PassLog {
  public:
-  DIMGUARD_INLINE PassRunner(const AnyProgram& program, const PipelineOptions& options);
-  DIMGUARD_INLINE ~PassRunner();
-  PassRunner(const PassRunner&) = delete;
-  PassRunner& operator=(const PassRunner&) = delete;
+  PassRunner(const AnyProgram& program, const PipelineOptions& options)
+      : PassLog(state_of(program), options), program_(program) {}
 
   /// The caller has checked that the policy admits `pass`.
   template <class Pass>
   void run(const Pass& pass) {
     if constexpr (is_composite<Pass>) {
-      pass.run_parts(*this);
+      PartsAccess::run(pass, *this);
     } else if constexpr (std::is_invocable_v<const Pass&, Rewriter<NeedsOf<Pass>>&>) {  // else `PassCheck` has spoken
-      run_one(pass_name(pass), &pass, [](const void* erased, PassContext& context) {
+      run_one(pass_name(pass), needs_value<NeedsOf<Pass>>, &pass, [](const void* erased, PassContext& context) {
         auto rewriter = RewriterAccess::make<NeedsOf<Pass>>(context);
         (*static_cast<const Pass*>(erased))(rewriter);
       });
     }
   }
 
-  DIMGUARD_INLINE std::size_t edits() const;
-  DIMGUARD_INLINE void report_endless(std::size_t rounds);
-  PipelineReport take_report() { return std::move(report_); }
-
  private:
-  DIMGUARD_INLINE void run_one(std::string_view name, const void* pass, void (*call)(const void*, PassContext&));
+  DIMGUARD_INLINE void run_one(std::string_view name, NeedsValue needs, const void* pass, void (*call)(const void*, PassContext&));
   DIMGUARD_INLINE std::size_t node_count();
 
   const AnyProgram& program_;
-  const PipelineOptions& options_;
-  PipelineReport report_;
 };
 
-/// A pass chosen at run time, by the command line. `refusal(policy, needs)` stands in for the compiler.
+/// A pass chosen at run time, by the command line. `refusal_by_dimension(needs)` stands in for the compiler.
 struct AnyPass {
   std::string name;
   std::string summary;

@@ -80,6 +80,13 @@ class BasicRewriter : public Emitter {
   const AnyProgram& program() const { return context_.program; }
   /// The main graph.
   Graph graph() const { return program().graph(); }
+  /// The size of the input dimension of this name. Throws `UsageError` if there is none.
+  Dim dim(std::string_view name) const { return program().dim(name); }
+  /// The same, with the name in its type, so that the compiler checks a guard on it.
+  template <detail::FixedString Name>
+  DimOf<Name> dim() const {
+    return program().dim<Name>();
+  }
   /// All nodes, each before those of its subgraphs.
   NodeRange nodes();
   /// The nodes of one operator.
@@ -93,8 +100,8 @@ class BasicRewriter : public Emitter {
 
   /// Makes every reader of `old_value` read `new_value`, and removes what is then unused. The pass vouches that the
   /// two are equal. Outputs keep their names. Throws `RewriteError`, and changes nothing, unless the new nodes' size
-  /// requirements are proven and `new_value` provably has the old type, shape and symbolic contents. `rule` is for
-  /// reports.
+  /// requirements are proven, `new_value` provably has the old type, shape and symbolic contents, and no dimension is
+  /// narrowed or baked in. `rule` is for reports.
   void replace(Value old_value, Value new_value, std::string_view rule = {}) {
     replace(Values{old_value}, Values{new_value}, rule);
   }
@@ -130,15 +137,16 @@ class BasicRewriter : public Emitter {
   /// Whether this pass has changed the program so far.
   bool changed() const;
 
- protected:
+ private:
+  template <class N>
+  friend class Rewriter;
   explicit BasicRewriter(detail::PassContext& context);
   ~BasicRewriter() = default;
 
-  bool guard_on_example(Cond cond);
-  std::int64_t specialize_to_example(Dim dim);
+  bool guard_on_example(Cond cond, detail::NeedsValue needs);
+  std::int64_t specialize_to_example(Dim dim, detail::NeedsValue needs);
   Ints static_sizes(Value value) const;
 
- private:
   friend detail::PassContext& detail::context_of(BasicRewriter& rewriter);
   detail::Facts& facts() const final;
   void place(detail::NodeData& node) final;
@@ -165,20 +173,27 @@ inline detail::PassContext& detail::context_of(BasicRewriter& rewriter) { return
 template <class N>
 class Rewriter final : public BasicRewriter {
  public:
-  /// Needs `Examples`. Whether `cond` holds at the example sizes. Unless that was proven anyway, the program from now
+  /// What it offers.
+  using needs = N;
+
+  /// Needs the examples of its dimensions. Whether `cond` holds at the example sizes. Unless that was proven anyway, the program from now
   /// on holds only at sizes that give the same answer.
-  bool guard(Cond cond) {
-    static_assert(N::template has<Examples>,
+  template <std::convertible_to<Cond> C = Cond>
+  bool guard(C cond) {
+    static_assert(detail::reads_examples<N>,
                   "dimguard: guard(cond) reads the example sizes; declare 'using needs = Needs<Examples>', or decide "
                   "with proven(cond) instead");
-    return guard_on_example(cond);
+    static_cast<void>(detail::CoverCheck<N, C>::value);
+    return guard_on_example(cond, detail::needs_value<N>);
   }
-  /// Needs `Examples`. The size of `dim` in the example, to which it is fixed from now on.
-  std::int64_t specialize(Dim dim) {
-    static_assert(N::template has<Examples>,
+  /// Needs the examples of its dimensions. The size of `dim` in the example, to which it is fixed from now on.
+  template <std::convertible_to<Dim> S = Dim>
+  std::int64_t specialize(S dim) {
+    static_assert(detail::reads_examples<N>,
                   "dimguard: specialize(dim) reads the example sizes; declare 'using needs = Needs<Examples>', or use "
                   "constant(dim) or size_value(dim) instead");
-    return specialize_to_example(dim);
+    static_cast<void>(detail::CoverCheck<N, S>::value);
+    return specialize_to_example(dim, detail::needs_value<N>);
   }
   /// Needs `StaticShapes`. The shape as integers. Throws `PolicyError` for a size that depends on data.
   Ints sizes(Value value) const {

@@ -2,42 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <limits>
 
-#include "dimguard/policy/hint.hpp"
-#include "dimguard/support/fixed_string.hpp"
+#include "dimguard/policy/axes.hpp"
 
 namespace dimguard {
-namespace detail {
-
-inline constexpr std::int64_t no_bound = std::numeric_limits<std::int64_t>::max();
-
-template <class... Axes>
-constexpr Hint strongest_hint() {
-  Hint strongest = Hint::Static;
-  ((strongest = Axes::hint > strongest ? Axes::hint : strongest), ...);
-  return strongest;
-}
-
-}  // namespace detail
-
-/// An axis of this size.
-template <std::int64_t Number>
-struct Static {
-  static constexpr Hint hint = Hint::Static;
-};
-
-/// An axis whose size is a symbol that nothing may narrow, within inclusive bounds. One name is one size.
-template <detail::FixedString Text, std::int64_t Min = 0, std::int64_t Max = detail::no_bound>
-struct Dynamic {
-  static constexpr Hint hint = Hint::Dynamic;
-};
-
-/// An axis whose size is a symbol that the program's operators, or code that has `Examples`, may narrow or fix.
-template <detail::FixedString Text, std::int64_t Min = 0, std::int64_t Max = detail::no_bound>
-struct Auto {
-  static constexpr Hint hint = Hint::Auto;
-};
 
 /// An axis whose size is a formula of named ones, as in `Derived<"2*n + 1", Dynamic<"n">>`.
 template <detail::FixedString Formula, class... Roots>

@@ -58,6 +58,11 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   DIMGUARD_INLINE Value input(std::string_view name) const;
   /// The size of an input dimension, or of a formula of them such as "past + seq".
   DIMGUARD_INLINE Dim dim(std::string_view name) const;
+  /// The size of an input dimension, with the name in its type, so that the compiler checks a guard on it.
+  template <detail::FixedString Name>
+  DimOf<Name> dim() const {
+    return DimOf<Name>(dim(Name.view()));
+  }
   /// A weight that the model stores under `name`.
   DIMGUARD_INLINE Value parameter(const std::string& name, Tensor data);
   /// Adds an output.
@@ -82,15 +87,16 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   DIMGUARD_INLINE Values while_loop(const Values& initial, const std::function<Value(const Values&)>& goes_on,
                                     const std::function<Values(const Values&)>& body);
 
- protected:
+ private:
+  template <class P, class N>
+  friend class Builder;
   DIMGUARD_INLINE BasicBuilder(detail::PolicyValue policy, const std::vector<InputDeclaration>& inputs,
                                ProgramOptions options, detail::DeclarationStyle style);
   DIMGUARD_INLINE std::unique_ptr<detail::ProgramState> release();
-  DIMGUARD_INLINE bool guard_here(Cond holds);
-  DIMGUARD_INLINE std::int64_t specialize_here(Dim size);
+  DIMGUARD_INLINE bool guard_here(Cond holds, detail::NeedsValue needs);
+  DIMGUARD_INLINE std::int64_t specialize_here(Dim size, detail::NeedsValue needs);
   DIMGUARD_INLINE Ints static_sizes(Value value) const;
 
- private:
   friend class detail::Trace;
   class Subgraphs;
   /// Makes the nodes of one trip. Returns whether to go on, the next state, and the items of the outputs.
@@ -126,21 +132,25 @@ class Builder final : public BasicBuilder {
     static_cast<void>(detail::Admission<P, Builder>::value);
   }
 
-  /// Needs `Examples`. Whether `holds` is true of the example; the program then holds only where the answer is the
+  /// Needs the examples of its dimensions. Whether `holds` is true of the example; the program then holds only where the answer is the
   /// same.
-  bool guard(Cond holds) {
-    static_assert(N::template has<Examples>,
+  template <std::convertible_to<Cond> C = Cond>
+  bool guard(C holds) {
+    static_assert(detail::reads_examples<N>,
                   "dimguard: guard(cond) reads the example sizes; use Builder<Policy, Needs<Examples>>, or branch in "
                   "the graph with cond()");
-    return guard_here(holds);
+    static_cast<void>(detail::CoverCheck<N, C>::value);
+    return guard_here(holds, detail::needs_value<N>);
   }
 
-  /// Needs `Examples`. The example's value of `size`, to which it is fixed from now on.
-  std::int64_t specialize(Dim size) {
-    static_assert(N::template has<Examples>,
+  /// Needs the examples of its dimensions. The example's value of `size`, to which it is fixed from now on.
+  template <std::convertible_to<Dim> S = Dim>
+  std::int64_t specialize(S size) {
+    static_assert(detail::reads_examples<N>,
                   "dimguard: specialize(dim) reads the example sizes; use Builder<Policy, Needs<Examples>>, or compute "
                   "it at run time with size_value(dim)");
-    return specialize_here(size);
+    static_cast<void>(detail::CoverCheck<N, S>::value);
+    return specialize_here(size, detail::needs_value<N>);
   }
 
   /// Needs `StaticShapes`. The shape as integers. Throws `PolicyError` for a size that depends on data.

@@ -98,8 +98,8 @@ class Trace : public std::enable_shared_from_this<Trace> {
   DIMGUARD_INLINE Handle handle(Value value);
   DIMGUARD_INLINE Handles handles(const Values& values);
 
-  DIMGUARD_INLINE bool guard(const Here& here, const AnySize& holds);
-  DIMGUARD_INLINE std::int64_t specialize(const Here& here, const AnySize& size);
+  DIMGUARD_INLINE bool guard(const Here& here, const AnySize& holds, NeedsValue needs);
+  DIMGUARD_INLINE std::int64_t specialize(const Here& here, const AnySize& size, NeedsValue needs);
   DIMGUARD_INLINE Ints static_sizes(const Here& here, const Handle& tensor);
 
   /// `name` is used unless the tensor has been given one.

@@ -102,30 +102,49 @@ struct HandleFinder {
   std::vector<Handle*> found;
 };
 
-/// The strongest hint among the tensors of a type, as `value`.
+template <class... Axes>
+struct AxisSet {
+  static constexpr Hint hint = strongest_hint<Axes...>();
+};
+
+/// The distinct axes that are no numbers among the tensors of a type, as an `AxisSet`. A derived axis gives its roots.
 template <class T>
-struct HintOf : std::integral_constant<Hint, Hint::Static> {};
+struct AxesIn {
+  using type = AxisSet<>;
+};
 
 template <class... Parts>
-using HintOfAll =
-    std::integral_constant<Hint, PolicyFor<Oblivious, HintOf<std::remove_cvref_t<Parts>>::value...>::hint>;
+struct AxesInAll {
+  using type = UnionOf<AxisSet, typename AxesIn<std::remove_cvref_t<Parts>>::type...>;
+};
+
+template <class Axis>
+struct RootsOf {
+  using type = std::conditional_t<Axis::hint == Hint::Static, AxisSet<>, AxisSet<Axis>>;
+};
+template <FixedString Formula, class... Roots>
+struct RootsOf<Derived<Formula, Roots...>> {
+  using type = UnionOf<AxisSet, typename RootsOf<Roots>::type...>;
+};
 
 template <class T, class... Axes>
-struct HintOf<Traced<T, Axes...>> : std::integral_constant<Hint, strongest_hint<Axes...>()> {};
+struct AxesIn<Traced<T, Axes...>> {
+  using type = UnionOf<AxisSet, typename RootsOf<Axes>::type...>;
+};
 template <class T>
   requires(is_optional<T> || is_list<T>)
-struct HintOf<T> : HintOf<typename T::value_type> {};
+struct AxesIn<T> : AxesIn<typename T::value_type> {};
 template <template <class...> class Tuple, class... Parts>
   requires(is_tuple<Tuple<Parts...>> || is_hana_tuple<Tuple<Parts...>>)
-struct HintOf<Tuple<Parts...>> : HintOfAll<Parts...> {};
+struct AxesIn<Tuple<Parts...>> : AxesInAll<Parts...> {};
 
 template <class T, class... Members>
-HintOfAll<decltype(boost::hana::second(std::declval<Members>())(std::declval<T&>()))...> hint_of_members(
+AxesInAll<decltype(boost::hana::second(std::declval<Members>())(std::declval<T&>()))...> axes_of_members(
     const boost::hana::tuple<Members...>&);
 
 template <class T>
   requires boost::hana::Struct<T>::value
-struct HintOf<T> : decltype(hint_of_members<T>(boost::hana::accessors<T>())) {};
+struct AxesIn<T> : decltype(axes_of_members<T>(boost::hana::accessors<T>())) {};
 
 }  // namespace detail
 }  // namespace dimguard

@@ -4,28 +4,61 @@
 #include "dimguard/trace/structure.hpp"
 
 namespace dimguard {
+namespace detail {
+
+/// `Examples` is granted only where no dimension is DYNAMIC, so a DYNAMIC size under it is one that depends on data.
+template <class N, class Axis>
+inline constexpr bool covers<N, Size<Axis>> =
+    N::template has<Examples> ||
+    (Axis::hint != Hint::Dynamic && (axis_info<Axis>.name.empty() || reaches(needs_value<N>, axis_info<Axis>.name)));
+template <class N, class... Axes>
+inline constexpr bool covers<N, Condition<Axes...>> = (covers<N, Size<Axes>> && ...);
+
+template <class Mode, class Axes>
+struct PolicyOfTrace {};
+template <GuardMode Guards, class Axes>
+struct PolicyOfTrace<Guards, Axes> {
+  using type = Policy<Guards, Axes::hint>;
+};
+template <class Guards, class... Stated, class Axes>
+struct PolicyOfTrace<PerDimension<Guards, Stated...>, Axes> {
+  template <class... All>
+  static PerDimension<Guards, All...> of(const AxisSet<All...>*);
+  using type = decltype(of(static_cast<const UnionOf<AxisSet, AxisSet<Stated...>, Axes>*>(nullptr)));
+};
+
+/// `Backed`, `Oblivious`, or a `PerDimension` of either.
+template <class Mode>
+concept TraceMode = requires { typename PolicyOfTrace<Mode, AxisSet<>>::type; };
+
+}  // namespace detail
 
 /// What a traced function with the needs `N` gets as its first argument. It offers those and nothing more.
 template <class N>
 class Tracer {
  public:
-  /// Needs `Examples`. Whether `holds` is true of the example; the program then holds only where the answer is the
+  /// What it offers.
+  using needs = N;
+
+  /// Needs the examples of its dimensions. Whether `holds` is true of the example; the program then holds only where the answer is the
   /// same.
   template <class... Axes>
   bool guard(const Condition<Axes...>& holds, const detail::Here& here = detail::Here::current()) {
-    static_assert(N::template has<Examples>,
+    static_assert(detail::reads_examples<N>,
                   "dimguard: guard(condition) reads the example sizes; declare Needs<Examples> for the function, or "
                   "branch in the graph with cond()");
-    return trace_->guard(here, detail::TraceAccess::sizes(holds));
+    static_cast<void>(detail::CoverCheck<N, Condition<Axes...>>::value);
+    return trace_->guard(here, detail::TraceAccess::sizes(holds), detail::needs_value<N>);
   }
 
-  /// Needs `Examples`. The example's value of `size`, to which it is fixed from now on.
+  /// Needs the examples of its dimensions. The example's value of `size`, to which it is fixed from now on.
   template <class Axis>
   std::int64_t specialize(const Size<Axis>& size, const detail::Here& here = detail::Here::current()) {
-    static_assert(N::template has<Examples>,
+    static_assert(detail::reads_examples<N>,
                   "dimguard: specialize(size) reads the example sizes; declare Needs<Examples> for the function, or "
                   "pass the size to the tensor operation as it is");
-    return trace_->specialize(here, detail::TraceAccess::sizes(size));
+    static_cast<void>(detail::CoverCheck<N, Size<Axis>>::value);
+    return trace_->specialize(here, detail::TraceAccess::sizes(size), detail::needs_value<N>);
   }
 
   /// Needs `StaticShapes`. The shape as integers. Throws `PolicyError` for a size that depends on data.
@@ -106,9 +139,10 @@ detail::WithNeeds<Needs<Each...>, Function> with_needs(Function function) {
   return {std::move(function)};
 }
 
-/// The policy under which `trace<Guards>` runs on arguments of these types.
-template <GuardMode Guards, class... Arguments>
-using TracePolicy = PolicyFor<Guards, detail::HintOf<std::remove_cvref_t<Arguments>>::value...>;
+/// The policy under which `trace<Mode>` runs on arguments of these types: a `Policy` for `Backed` or `Oblivious`, and
+/// for `PerDimension<Guards>` one that names the inputs' axes.
+template <detail::TraceMode Mode, class... Arguments>
+using TracePolicy = typename detail::PolicyOfTrace<Mode, typename detail::AxesInAll<Arguments...>::type>::type;
 
 namespace detail {
 
@@ -137,10 +171,10 @@ concept TakesTracer = DeclaresNeeds<Function> && requires(Function function, Tra
 /// input of the program, and their hints make its policy; a plain value is passed as it is, and so is fixed.
 ///
 /// Throws `PolicyError`, with declarations that would do, if the operations narrow a DYNAMIC dimension.
-template <GuardMode Guards, class Function, class... Arguments>
+template <detail::TraceMode Mode, class Function, class... Arguments>
   requires(!std::is_same_v<Function, ProgramOptions>)
 auto trace(Function function, Arguments... arguments) {
-  using P = TracePolicy<Guards, Arguments...>;
+  using P = TracePolicy<Mode, Arguments...>;
   const ProgramOptions defaults;
   const auto call = detail::with_options(function, defaults);
   using Called = std::remove_reference_t<decltype(call.function)>;
@@ -157,9 +191,9 @@ auto trace(Function function, Arguments... arguments) {
 }
 
 /// Likewise, with options such as `{.stop_if_static = true}` or `{.lenient = true}`.
-template <GuardMode Guards, class Function, class... Arguments>
+template <detail::TraceMode Mode, class Function, class... Arguments>
 auto trace(const ProgramOptions& options, Function function, Arguments... arguments) {
-  return trace<Guards>(detail::WithOptions<Function>{function, options}, std::move(arguments)...);
+  return trace<Mode>(detail::WithOptions<Function>{function, options}, std::move(arguments)...);
 }
 
 /// Any standard operator that has no function here: `operation<Traced<float, N>>(op::Hardmax, std::tuple(x))`. The

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "dimguard/cli/impl/invocation.hpp"
+#include "dimguard/infer/declared_types.hpp"
 #include "dimguard/onnx/model_file.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/support/error.hpp"
@@ -73,8 +74,7 @@ inline Hint strongest_unstated(const GraphData& graph, const ProgramOptions& opt
     for (std::size_t axis = 0; axis < input->declared->shape->size(); ++axis) {
       const DeclaredDim& dim = (*input->declared->shape)[axis];
       if (dim.value && *dim.value >= 0) continue;
-      const bool unnamed = dim.name.empty() || dim.name == "?" || dim.name == "-1";
-      const std::string name = unnamed ? concat(input->name, "_dim", axis) : dim.name;
+      const std::string name = is_no_name(dim.name) ? concat(input->name, "_dim", axis) : dim.name;
       const auto names_it = [&](const DimensionHint& hint) { return hint.name == name; };
       if (std::none_of(options.dimensions.begin(), options.dimensions.end(), names_it)) strongest = fallback;
     }

@@ -51,7 +51,7 @@ DIMGUARD_INLINE PassChoice::PassChoice(const Invocation& invocation)
 
 DIMGUARD_INLINE PipelineReport PassChoice::run(const AnyProgram& program, PipelineOptions options) const {
   for (const AnyPass& pass : passes_) {
-    const char* sentence = refusal(state_of(program).policy, pass.needs);
+    const char* sentence = state_of(program).refusal_by_dimension(pass.needs);
     if (sentence == nullptr) continue;
     throw UsageError(concat(sentence, " (pass ", quote(pass.name), " under ", policy_name(program), ')'));
   }

@@ -61,7 +61,7 @@ DIMGUARD_INLINE std::optional<Dim> stated_size(const DeclaredDim& dim, SymbolTab
 }
 
 DIMGUARD_INLINE bool is_generated_label(std::string_view label) {
-  if (label.empty() || label == "?" || label == "None" || label == "-1") return true;
+  if (is_no_name(label)) return true;
   const std::string_view stem = label.substr(0, label.find_last_not_of("0123456789") + 1);
   if (stem.size() == label.size()) return false;
   return stem == "u" || stem == "s" || stem == "_d" || stem.ends_with("DynamicDimension.") ||

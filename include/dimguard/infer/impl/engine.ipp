@@ -197,7 +197,7 @@ DIMGUARD_INLINE void Engine::complete(ValueData& value) {
 DIMGUARD_INLINE Type Engine::trusted_type(const ValueData& value, bool share_labels) {
   return type_from_declared(value.declared, [&](const DeclaredDim& dim, std::size_t) {
     if (const std::optional<Dim> stated = stated_size(dim, ledger.symbols)) return *stated;
-    if (!share_labels || dim.name.empty() || dim.name == "?") return ledger.fresh(SymbolKind::Unknown);
+    if (!share_labels || is_no_name(dim.name)) return ledger.fresh(SymbolKind::Unknown);
     const auto [entry, is_new] = labels_.try_emplace(dim.name);
     if (is_new) entry->second = ledger.fresh(SymbolKind::Unknown);
     return entry->second;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "dimguard/infer/impl/engine.hpp"
 #include "dimguard/infer/impl/refinement.hpp"
 #include "dimguard/infer/inference.hpp"
@@ -124,6 +126,23 @@ DIMGUARD_INLINE std::vector<Cond> Inference::infer_proposed(NodeData& node, Fact
   state_->engine.renew_budget();
   state_->engine.infer_node(node, {.facts = &facts, .unproven = &unproven});
   return unproven;
+}
+
+DIMGUARD_INLINE std::vector<Cond> Inference::infer_on_trial(NodeData& copy, Facts& facts) {
+  Ledger& ledger = state_->engine.ledger;
+  const std::size_t first_symbol = ledger.symbols.symbol_count();
+  const std::size_t dead_ends = ledger.with_dead_ends.size();
+  ledger.trial_facts = &facts;
+  state_->engine.renew_budget();
+  try {
+    state_->engine.infer_node(copy, {.facts = &facts});
+  } catch (const Error&) {
+    ledger.taught_on_trial.emplace_back(false);
+  }
+  ledger.trial_facts = nullptr;
+  ledger.with_dead_ends.resize(dead_ends);
+  for (std::size_t i = first_symbol; i < ledger.records.size(); ++i) ledger.records[i].origin = {};
+  return std::exchange(ledger.taught_on_trial, {});
 }
 
 DIMGUARD_INLINE void Inference::refine(std::span<NodeData* const> nodes) {

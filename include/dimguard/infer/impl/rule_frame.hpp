@@ -29,6 +29,8 @@ struct Ledger {
   std::vector<Dispute> disputes{};
   std::vector<SymbolRecord> records{};    ///< by symbol; may be shorter than the table
   bool has_learned = false;               ///< in any scope, since all types were last simplified
+  const Facts* trial_facts = nullptr;  ///< set within `Inference::infer_on_trial`
+  std::vector<Cond> taught_on_trial{};
   std::array<Shape, 64> recent_shapes{};  ///< by hash
 
   /// A graph repeats a few shapes, so a value takes the storage of a recent equal one if it can.
@@ -72,7 +74,8 @@ inline bool learn(Ledger& ledger, const InferenceScope& scope, Cond cond) {
   Facts& facts = *scope.facts;
   const std::size_t fixed_before = facts.fixed_inputs().size();
   if (!facts.assume(cond)) return false;
-  ledger.has_learned = true;
+  if (&facts == ledger.trial_facts) ledger.taught_on_trial.push_back(cond);
+  ledger.has_learned |= ledger.trial_facts == nullptr;
   if (&facts != ledger.model.main->facts.get()) return true;
   for (std::size_t i = fixed_before; i < facts.fixed_inputs().size(); ++i) {
     const Symbol* symbol = facts.fixed_inputs()[i];

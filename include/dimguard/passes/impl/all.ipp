@@ -76,6 +76,7 @@ DIMGUARD_INLINE std::vector<detail::AnyPass> detail::builtin_passes() {
       make_any_pass(passes::SimplifySplitConcat{}),
       make_any_pass(passes::RemoveSplit{}),
       make_any_pass(passes::FreezeShapes{}),
+      make_any_pass(passes::FreezeAuto{}),
   };
   // clang-format on
 }

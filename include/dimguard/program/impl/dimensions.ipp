@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "dimguard/infer/declarations.hpp"
+#include "dimguard/infer/declared_types.hpp"
 #include "dimguard/program/dimensions.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
@@ -29,7 +30,7 @@ inline void name_input_axes(const GraphData& graph) {
     DeclaredType type = *input->declared;
     for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
       DeclaredDim& dim = (*type.shape)[axis];
-      if (is_stated_number(dim) || !(dim.name.empty() || dim.name == "?" || dim.name == "-1")) continue;
+      if (is_stated_number(dim) || !is_no_name(dim.name)) continue;
       dim.value.reset();
       dim.name = concat(input->name, "_dim", axis);
       while (!taken.insert(dim.name).second) dim.name += '_';
@@ -46,7 +47,7 @@ class DimensionDeclarer {
     name_input_axes(*state_.model.main);
     collect_input_axes();
     for (const DimensionHint& hint : hints) {
-      DimensionState& dimension = declare(hint.name);
+      DimensionState& dimension = state_.declare(hint.name);
       dimension.stated = hint;
     }
     reserve_declared_names(state_.model, state_.symbols);
@@ -56,31 +57,21 @@ class DimensionDeclarer {
       if (dimension.input == nullptr && !in_formula[as_symbol(dimension.symbol)->index]) refuse_unknown(dimension);
     }
     derive_from_formulas();
-    for (DimensionState& dimension : state_.dimensions) settle_hint(dimension);
+    const Hint unstated = state_.options.default_hint.value_or(state_.policy.hint);
+    for (DimensionState& dimension : state_.dimensions) state_.settle_hint(dimension, unstated);
     for (DimensionState& dimension : state_.dimensions) dimension.size = resolved(dimension, 0);
-    for (DimensionState& dimension : state_.dimensions) assume_range(dimension);
+    for (DimensionState& dimension : state_.dimensions) state_.assume_range(dimension);
     for (ValueData* input : state_.model.main->inputs) type_input(*input);
   }
 
  private:
-  DimensionState& declare(const std::string& name) {
-    const Dim symbol = state_.symbols.input(name);
-    const std::uint32_t index = as_symbol(symbol)->index;
-    if (state_.dimension(*as_symbol(symbol)) == nullptr) {
-      state_.dimension_of_symbol.resize(std::max<std::size_t>(state_.dimension_of_symbol.size(), index + 1U), SIZE_MAX);
-      state_.dimension_of_symbol[index] = state_.dimensions.size();
-      state_.dimensions.push_back({.stated = {name}, .symbol = symbol, .size = symbol});
-    }
-    return state_.dimensions[state_.dimension_of_symbol[index]];
-  }
-
   void collect_input_axes() {
     for (ValueData* input : state_.model.main->inputs) {
       if (!has_declared_axes(*input)) continue;
       const std::vector<DeclaredDim>& axes = *input->declared->shape;
       for (std::size_t axis = 0; axis < axes.size(); ++axis) {
         if (is_stated_number(axes[axis])) continue;
-        DimensionState& dimension = declare(axes[axis].name);
+        DimensionState& dimension = state_.declare(axes[axis].name);
         if (dimension.input != nullptr) continue;
         dimension.input = input;
         dimension.axis = axis;
@@ -124,7 +115,7 @@ class DimensionDeclarer {
     const Dim rest = at(0);
     const Dim slope = at(1) - rest;
     if (!constant(slope) || slope.is(0) || !identical(derived.size, slope * roots[0]->dim + rest)) return false;
-    state_.dimensions[state_.dimension_of_symbol[roots[0]->index]].derivation = floor_div(derived.symbol - rest, slope);
+    state_.dimension(*roots[0])->derivation = floor_div(derived.symbol - rest, slope);
     return true;
   }
 
@@ -143,37 +134,6 @@ class DimensionDeclarer {
     }
   }
 
-  void settle_hint(DimensionState& dimension) {
-    DimensionHint& stated = dimension.stated;
-    const std::string name = quote(stated.name);
-    const Hint unstated = stated.size ? Hint::Static : state_.options.default_hint.value_or(state_.policy.hint);
-    stated.hint = stated.hint.value_or(unstated);
-    if (stated.size && *stated.hint != Hint::Static) {
-      throw UsageError(concat("dimension ", name, " has a size, so it can't be ", *stated.hint));
-    }
-    if (*stated.hint == Hint::Static && stated.formula.empty()) {
-      if (!stated.size) stated.size = stated.example;
-      if (!stated.size) {
-        throw PolicyError(concat("dimension ", name, " is STATIC but has no size; state it, as in --dim ",
-                                 printable(stated.name), "=1"));
-      }
-    }
-    if (*stated.hint > state_.policy.hint) {
-      throw PolicyError(
-          concat("dimension ", name, " is ", *stated.hint, ", but the policy allows at most ", state_.policy.hint));
-    }
-    if (!state_.policy.backed) stated.example.reset();
-    const std::int64_t most = stated.max.value_or(Interval::unbounded_above);
-    if (stated.min < 0 || most < stated.min)
-      throw UsageError(concat("dimension ", name, " has an empty or negative range"));
-    for (const std::optional<std::int64_t>& size : {stated.size, stated.example}) {
-      if (!size || (stated.min <= *size && *size <= most)) continue;
-      throw UsageError(concat("the size ", *size, " of dimension ", name, " is outside its range ", stated.min, "..",
-                              stated.max ? concat(most) : ""));
-    }
-    if (stated.size) dimension.size = *stated.size;
-  }
-
   /// Its size in terms of the dimensions that are not derived themselves.
   Dim resolved(const DimensionState& dimension, std::size_t depth) const {
     if (identical(dimension.size, dimension.symbol)) return dimension.size;
@@ -186,32 +146,20 @@ class DimensionDeclarer {
     });
   }
 
-  void assume_range(DimensionState& dimension) {
-    const DimensionHint& stated = dimension.stated;
-    const auto within = [&](Dim size) { return size >= stated.min && (stated.max ? size <= *stated.max : Cond(true)); };
-    if (!state_.facts().assume(within(dimension.size))) {
-      throw UsageError(concat("the range of dimension ", quote(stated.name), " contradicts the other hints"));
-    }
-    dimension.reported_static = static_cast<bool>(constant(dimension.size));
-    if (dimension.reported_static) return;
-    if (stated.min > 0 || stated.max) state_.ranges.push_back(within(dimension.symbol));
-    if (!identical(dimension.size, dimension.symbol)) state_.ranges.push_back(dimension.symbol == dimension.size);
-  }
-
   void type_input(ValueData& input) {
     const bool plain = has_declared_axes(input);
     if (plain) {
       DeclaredType type = *input.declared;
       for (DeclaredDim& dim : *type.shape) {
         if (is_stated_number(dim)) continue;
-        const MaybeConstant size = constant(declare(dim.name).size);
+        const MaybeConstant size = constant(state_.declare(dim.name).size);
         if (size) dim = {size.value(), "", dim.extra};
       }
       input.declared = std::make_shared<DeclaredType>(std::move(type));
     }
     input.type = type_from_declared(input.declared, [&](const DeclaredDim& dim, std::size_t) -> Dim {
       if (is_stated_number(dim)) return *dim.value;
-      return plain ? declare(dim.name).size : state_.symbols.fresh(SymbolKind::Unknown, "u");
+      return plain ? state_.declare(dim.name).size : state_.symbols.fresh(SymbolKind::Unknown, "u");
     });
   }
 

@@ -10,6 +10,7 @@ namespace dimguard {
 
 DIMGUARD_EMITTED int Emitter::opset() const { return state_->model.opset(); }
 DIMGUARD_EMITTED Truth Emitter::decide(Cond cond) const { return facts().decide(cond); }
+DIMGUARD_EMITTED Interval Emitter::bounds(Dim dim) const { return facts().bounds(dim); }
 DIMGUARD_EMITTED Dim Emitter::simplify(Dim dim) const { return facts().simplify(dim); }
 
 DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inputs, Attributes attributes,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dimguard/infer/declared_types.hpp"
 #include "dimguard/program/hints.hpp"
 #include "dimguard/support/error.hpp"
 
@@ -81,7 +82,7 @@ class InputHintApplier {
     const auto axis = static_cast<std::size_t>(given.axis < 0 ? given.axis + rank : given.axis);
     const DeclaredDim& declared = (*input.declared->shape)[axis];
     const bool is_number = declared.value && *declared.value >= 0;
-    const bool has_name = !is_number && !declared.name.empty() && declared.name != "?" && declared.name != "-1";
+    const bool has_name = !is_number && !is_no_name(declared.name);
 
     DimensionHint hint = given.dimension;
     if (is_number && !hint.example && !hint.size) hint.example = declared.value;

@@ -7,6 +7,8 @@
 #include "dimguard/ir/copy.hpp"
 #include "dimguard/program/dimensions.hpp"
 #include "dimguard/program/hints.hpp"
+#include "dimguard/program/impl/exported_sizes.hpp"
+#include "dimguard/program/impl/policy_change.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
@@ -15,10 +17,7 @@ namespace dimguard::detail {
 
 /// Assumes a condition on the dimensions' own symbols. Gives it in terms of their sizes.
 inline Cond assume_of_dimensions(ProgramState& state, Cond cond) {
-  const Cond resolved = substitute(indicator(cond), [&](const Symbol& symbol) {
-                          const DimensionState* dimension = state.dimension(symbol);
-                          return dimension == nullptr ? symbol.dim : dimension->size;
-                        }) != 0;
+  const Cond resolved = state.resolved(indicator(cond)) != 0;
   if (!state.facts().assume(resolved)) {
     throw PolicyError(concat(printable(state.model.path), ": the model holds only where ", printable(to_string(cond)),
                              ", which the given sizes contradict"));
@@ -40,12 +39,16 @@ inline void restore_assumptions(ProgramState& state) {
   }
 }
 
+/// `policy_axes`: the hints do not have those of the policy yet, as they do for a copy.
 inline std::unique_ptr<ProgramState> enter(Model model, PolicyValue policy, ProgramOptions options,
-                                           const ShapeRules& builtin) {
+                                           const ShapeRules& builtin, bool policy_axes = false) {
+  const ExportedSizes exported(model);
   std::vector<DimensionHint> hints = apply_input_hints(model, std::exchange(options.inputs, {}));
   for (DimensionHint& hint : std::exchange(options.dimensions, {})) add_overriding(hints, std::move(hint));
+  if (policy_axes) add_policy_axes(policy, hints);
   auto state = std::make_unique<ProgramState>(std::move(model), policy, std::move(options), builtin);
   declare_dimensions(*state, hints);
+  exported.forget_if_changed(state->model);
   restore_assumptions(*state);
   return state;
 }
@@ -60,7 +63,7 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyVa
 
 DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyValue policy, ProgramOptions options,
                                                            std::vector<Finding> findings) {
-  std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin_rules());
+  std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin_rules(), true);
   state->findings.insert(state->findings.begin(), findings.begin(), findings.end());
   state->inference.infer_model();
   report_freezes(*state);
@@ -82,6 +85,7 @@ DIMGUARD_INLINE ProgramOptions options_of(const ProgramState& state) {
   for (const DimensionState& dimension : state.dimensions) {
     if (constant(dimension.size)) continue;  // the inputs declare the number by now
     DimensionHint& hint = options.dimensions.emplace_back(dimension.stated);
+    if (state.running != nullptr) hint.example.reset();  // a pass could read it from the copy, with no guard
     if (identical(dimension.size, dimension.symbol)) continue;
     // A lone name is printed bare, which need not parse.
     const Symbol* alias = as_symbol(dimension.size);
@@ -92,12 +96,7 @@ DIMGUARD_INLINE ProgramOptions options_of(const ProgramState& state) {
 
 DIMGUARD_INLINE std::unique_ptr<ProgramState> copy_program(const ProgramState& state, PolicyValue policy) {
   ProgramOptions options = options_of(state);
-  for (DimensionHint& hint : options.dimensions) {
-    if (policy.hint != state.policy.hint) hint.hint = policy.hint;
-    if (policy.hint != Hint::Static) continue;
-    const MaybeConstant size = constant(state.facts().simplify(state.dimension(*state.symbols.find(hint.name))->size));
-    if (size && hint.formula.empty()) hint.size = size.value();
-  }
+  const std::vector<Finding> changes = change_policy(state, policy, options.dimensions);
   Model model = copy_model(state.model);
   std::erase_if(model.metadata, [](const auto& entry) { return entry.first == guards_key; });
   std::unique_ptr<ProgramState> copy =
@@ -113,8 +112,9 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> copy_program(const ProgramState& s
   }
   copy->inference.infer_model();
   copy->findings = state.findings;
+  copy->findings.insert(copy->findings.end(), changes.begin(), changes.end());
   copy->edits = state.edits + (state.guards.empty() ? 0 : 1);
-  if (policy.hint == state.policy.hint) copy->reported_freezes = copy->inference.freezes().size();
+  if (has_same_hints(policy, state.policy)) copy->reported_freezes = copy->inference.freezes().size();
   report_freezes(*copy);
   return copy;
 }

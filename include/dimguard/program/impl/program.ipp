@@ -8,15 +8,24 @@ namespace detail {
 
 DIMGUARD_INLINE ProgramState::ProgramState(Model source, PolicyValue checked, ProgramOptions given,
                                            const ShapeRules& builtin)
-    : model(std::move(source)),
-      policy(checked),
+    : SizeLedger(checked),
+      model(std::move(source)),
       options(std::move(given)),
-      inference(model, symbols, {&builtin, options.rules, options.trust_declared}) {}
+      inference(model, symbols, {&builtin, options.rules, options.trust_declared}) {
+  facts_ = model.main->facts;
+  stop_if_static = options.stop_if_static;
+}
 
-DIMGUARD_INLINE const DimensionState* ProgramState::dimension(const Symbol& symbol) const {
-  const bool listed =
-      symbol.index < dimension_of_symbol.size() && dimension_of_symbol[symbol.index] < dimensions.size();
-  return listed ? &dimensions[dimension_of_symbol[symbol.index]] : nullptr;
+DIMGUARD_INLINE std::vector<Cond> ProgramState::assumptions() const {
+  std::vector<Cond> required;
+  for (const Requirement& each : inference.requirements()) required.push_back(each.cond);
+  return required;
+}
+
+DIMGUARD_INLINE std::string ProgramState::why_no_example(const Symbol& symbol) const {
+  const SymbolOrigin origin = inference.origin(symbol);
+  const NodeData* maker = origin.is_element ? origin.value->producer : origin.node;
+  return "it is decided at run time by " + (maker == nullptr ? "an input" : label(*maker));
 }
 
 DIMGUARD_INLINE ProgramState& ProgramAccess::state(const AnyProgram& program) {
@@ -33,7 +42,7 @@ DIMGUARD_EMITTED AnyProgram::~AnyProgram() = default;
 
 DIMGUARD_EMITTED Graph AnyProgram::graph() const { return Graph(*detail::state_of(*this).model.main); }
 DIMGUARD_EMITTED int AnyProgram::opset() const { return detail::state_of(*this).model.opset(); }
-DIMGUARD_EMITTED bool AnyProgram::proven(Cond cond) const { return detail::state_of(*this).facts().proven(cond); }
+DIMGUARD_EMITTED bool AnyProgram::proven(Cond cond) const { return detail::state_of(*this).facts().proven(cond, detail::Effort::Thorough); }
 DIMGUARD_EMITTED std::span<const Guard> AnyProgram::guards() const { return detail::state_of(*this).guards; }
 DIMGUARD_EMITTED std::span<const Finding> AnyProgram::findings() const { return detail::state_of(*this).findings; }
 
@@ -65,23 +74,11 @@ DIMGUARD_EMITTED std::size_t AnyProgram::node_count() const {
 }
 
 DIMGUARD_EMITTED std::vector<Dimension> AnyProgram::dimensions() const {
-  const detail::ProgramState& state = detail::state_of(*this);
-  std::vector<Dimension> list;
-  list.reserve(state.dimensions.size());
-  for (const detail::DimensionState& each : state.dimensions) {
-    const DimensionHint& stated = each.stated;
-    list.push_back({stated.name, *stated.hint, stated.min, stated.max, state.facts().simplify(each.size)});
-  }
-  return list;
+  return detail::state_of(*this).list_dimensions();
 }
 
-DIMGUARD_EMITTED Dim AnyProgram::dim(std::string_view name) const {
-  std::vector<std::string> others;
-  for (const Dimension& each : dimensions()) {
-    if (each.name == name) return each.size;
-    others.push_back(each.name);
-  }
-  throw UsageError("there is no dimension " + detail::quote(name) + detail::suggestion(name, others));
-}
+DIMGUARD_EMITTED Dim AnyProgram::dim(std::string_view name) const { return detail::state_of(*this).size_named(name); }
+
+DIMGUARD_EMITTED Interval AnyProgram::bounds(Dim dim) const { return detail::state_of(*this).facts().bounds(dim); }
 
 }  // namespace dimguard

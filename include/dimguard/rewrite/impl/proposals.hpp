@@ -24,6 +24,7 @@ struct Proposals {
   std::vector<Cond> requirements{Cond(true)};
   std::uint32_t attempt = 0;
   std::vector<bool> dropped;  ///< by value id: it has a dead entry among the main graph's initializers
+  std::vector<Truth> of_sizes_alone;  ///< by value id: see `is_of_sizes_alone`
   NodeIndex index;
   std::size_t inlined_nodes = 0;
   std::vector<std::unique_ptr<Function>> removed_functions;  ///< removed calls still point to them

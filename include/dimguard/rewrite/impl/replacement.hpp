@@ -3,8 +3,11 @@
 
 #include <algorithm>
 
+#include "dimguard/rewrite/impl/index_check.hpp"
 #include "dimguard/rewrite/impl/interchange.hpp"
+#include "dimguard/rewrite/impl/rehearsal.hpp"
 #include "dimguard/rewrite/impl/removal.hpp"
+#include "dimguard/rewrite/impl/size_dependence.hpp"
 
 namespace dimguard::detail {
 
@@ -33,6 +36,7 @@ class Replacement {
     }
     if (refusal_.empty() && !same_by_construction) check_randomness();
     if (refusal_.empty()) collect_late_nodes();
+    if (refusal_.empty() && !same_by_construction && !pairs_.empty()) check_dimensions();
     return refusal_;
   }
 
@@ -180,6 +184,18 @@ class Replacement {
       if (std::find(leaves_.begin(), leaves_.end(), pair.old_value) != leaves_.end()) continue;
       refusal_ = concat(quote(pair.old_value->name), " is a random draw, and the replacement makes no new one");
     }
+  }
+
+  /// The ways in which a replacement of the right type could still bake in a dimension, or narrow it.
+  void check_dimensions() {
+    if (state_.dimensions.empty()) return;
+    Substitutes substitutes;
+    for (const Pair& pair : pairs_) substitutes.emplace_back(pair.old_value, pair.new_value);
+    for (const Pair& pair : pairs_) {
+      if (refusal_.empty()) refusal_ = SizeDependence(state_, *graph_).loss(*pair.old_value, *pair.new_value);
+    }
+    if (refusal_.empty()) refusal_ = IndexCheck(state_, *graph_, substitutes).refusal(new_nodes_);
+    if (refusal_.empty()) refusal_ = Rehearsal(state_, *graph_).refusal(substitutes);
   }
 
   /// Lists the nodes that the replacement needs but that come after its first reader. They will move up, which is

@@ -62,9 +62,15 @@ DIMGUARD_EMITTED bool BasicRewriter::proven(Cond cond, Node node) const {
 
 DIMGUARD_EMITTED bool BasicRewriter::changed() const { return state().edits != edits_at_start_; }
 DIMGUARD_EMITTED detail::Facts& BasicRewriter::facts() const { return state().facts(); }
-DIMGUARD_EMITTED bool BasicRewriter::guard_on_example(Cond cond) { return detail::take_guard(state(), cond, asker()); }
-DIMGUARD_EMITTED std::int64_t BasicRewriter::specialize_to_example(Dim dim) {
-  return detail::take_specialization(state(), dim, asker());
+
+DIMGUARD_EMITTED bool BasicRewriter::guard_on_example(Cond cond, detail::NeedsValue needs) {
+  const detail::RunningAs running(state(), context_.report.pass, needs);
+  return state().take_guard(cond, asker());
+}
+
+DIMGUARD_EMITTED std::int64_t BasicRewriter::specialize_to_example(Dim dim, detail::NeedsValue needs) {
+  const detail::RunningAs running(state(), context_.report.pass, needs);
+  return state().take_specialization(dim, asker());
 }
 
 DIMGUARD_EMITTED Guard BasicRewriter::asker() const {
@@ -148,11 +154,13 @@ DIMGUARD_EMITTED BasicRewriter::Outcome BasicRewriter::attempt(const Values& old
     Values before;
     Values after;
     replacement.list_values(before, after);
+    const detail::RunningAs owner(state());
     for (Observer* observer : context_.options.observers) {
       observer->before_edit({context_.report.pass, rule, before, after}, program());
     }
   }
   replacement.carry_out();
+  detail::report_freezes(state(), Hint::Auto);
   detail::count_rule(context_.report, rule);
   return Outcome::Changed;
 }

@@ -65,7 +65,7 @@ class RuleDraft {
   /// Fires where `test` is proven, or holds at the example.
   template <class Used>
   RuleDraft when(Guarded<Used> test) && {
-    static_assert(N::template has<Examples>,
+    static_assert(detail::reads_examples<N>,
                   "dimguard: this condition guards on the example sizes, which is beyond the rule's needs; write "
                   "rule<Needs<Examples>>(...), or drop guard() so that the condition must be proven");
     if constexpr (detail::matching::all_bound<Used, Bound>) core_.conditions.push_back({std::move(test.query), true});

@@ -107,10 +107,7 @@ DIMGUARD_INLINE Dim BasicBuilder::dim(std::string_view name) const {
   detail::ProgramState& built = program();
   const detail::Symbol* named = built.symbols.find(name);
   const Dim formula = named != nullptr ? named->dim : detail::parse_dim(built.symbols, name);
-  return simplify(detail::substitute(formula, [&](const detail::Symbol& symbol) {
-    const detail::DimensionState* dimension = built.dimension(symbol);
-    return dimension == nullptr ? symbol.dim : dimension->size;
-  }));
+  return simplify(built.resolved(formula));
 }
 
 DIMGUARD_INLINE Value BasicBuilder::parameter(const std::string& name, Tensor data) {
@@ -174,7 +171,7 @@ DIMGUARD_INLINE void BasicBuilder::check(Cond holds) {
     Guard stated = asker();
     stated.pass = "check";
     stated.cond = holds;
-    if (!identical(holds, Cond(true))) detail::record_check(built, std::move(stated));
+    if (!identical(holds, Cond(true))) built.record_check(std::move(stated));
     return;
   }
   if (truth == Truth::True) return;
@@ -212,13 +209,15 @@ DIMGUARD_INLINE void BasicBuilder::set_results(const Values& results) {
   }
 }
 
-DIMGUARD_INLINE bool BasicBuilder::guard_here(Cond holds) {
+DIMGUARD_INLINE bool BasicBuilder::guard_here(Cond holds, detail::NeedsValue needs) {
   const Truth truth = decide(holds);
-  return truth == Truth::Unknown ? detail::take_guard(program(), holds, asker()) : truth == Truth::True;
+  const detail::RunningAs running(program(), "trace", needs);
+  return truth == Truth::Unknown ? program().take_guard(holds, asker()) : truth == Truth::True;
 }
 
-DIMGUARD_INLINE std::int64_t BasicBuilder::specialize_here(Dim size) {
-  return detail::take_specialization(program(), simplify(size), asker());
+DIMGUARD_INLINE std::int64_t BasicBuilder::specialize_here(Dim size, detail::NeedsValue needs) {
+  const detail::RunningAs running(program(), "trace", needs);
+  return program().take_specialization(simplify(size), asker());
 }
 
 DIMGUARD_INLINE Ints BasicBuilder::static_sizes(Value value) const {

@@ -80,12 +80,12 @@ DIMGUARD_INLINE Handles Trace::handles(const Values& values) {
   return list;
 }
 
-DIMGUARD_INLINE bool Trace::guard(const Here& here, const AnySize& holds) {
-  return builder_at(here).guard_here(dim_of(holds) != 0);
+DIMGUARD_INLINE bool Trace::guard(const Here& here, const AnySize& holds, NeedsValue needs) {
+  return builder_at(here).guard_here(dim_of(holds) != 0, needs);
 }
 
-DIMGUARD_INLINE std::int64_t Trace::specialize(const Here& here, const AnySize& size) {
-  return builder_at(here).specialize_here(dim_of(size));
+DIMGUARD_INLINE std::int64_t Trace::specialize(const Here& here, const AnySize& size, NeedsValue needs) {
+  return builder_at(here).specialize_here(dim_of(size), needs);
 }
 
 DIMGUARD_INLINE Ints Trace::static_sizes(const Here& here, const Handle& tensor) {

@@ -79,8 +79,8 @@ DIMGUARD_INLINE TracePtr Trace::open(PolicyValue policy, const std::vector<Handl
     const Interval range{hint.min, hint.max.value_or(Interval::unbounded_above)};
     const Interval wider{std::min(range.min, *hint.example), std::max(range.max, *hint.example)};
     if (wider.min == range.min && wider.max == range.max) {
-      const std::size_t index = state.dimension_of_symbol[state.symbols.find(hint.name)->index];
-      if (policy.backed) state.dimensions[index].stated.example = hint.example;
+      DimensionHint& stated = state.declare(hint.name).stated;
+      if (state.keeps_example(*stated.hint)) stated.example = hint.example;
       continue;
     }
     const std::string message = concat("the example of dimension ", quote(hint.name), " is outside its range");

@@ -95,8 +95,8 @@ class NarrowingCheck {
       if (!identical(known_.simplify(symbol->dim), symbol->dim)) return;
     }
     for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
-      const std::size_t index = state_.dimension_of_symbol[(*symbol)->index];
-      const DimensionState& dimension = state_.dimensions[index];
+      const DimensionState& dimension = *state_.dimension(**symbol);
+      const auto index = static_cast<std::size_t>(&dimension - state_.dimensions.data());
       for (const Dim formula : {dimension.symbol - zero, dimension.symbol + zero}) {
         const std::vector<const Symbol*> roots = symbols_of(formula);
         if (std::find(roots.begin(), roots.end(), *symbol) != roots.end() || bounds_of(formula).min < 0) continue;

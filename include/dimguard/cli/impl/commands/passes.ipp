@@ -9,8 +9,10 @@ namespace dimguard::detail::cli {
 
 inline std::vector<std::string> need_names(NeedsValue needs) {
   std::vector<std::string> names;
-  if (needs.examples) names.emplace_back("Examples");
-  if (needs.static_shapes) names.emplace_back("StaticShapes");
+  for (const NeedInfo& need : needs) {
+    names.emplace_back(need.name);
+    if (!need.dimensions.empty()) names.back() += concat('<', join(need.dimensions), '>');
+  }
   return names;
 }
 

@@ -230,7 +230,7 @@ class Driver {
     }
     // Last, so that a rule that would not fire anyway narrows nothing.
     const Guard asker{.pass = context_of(rw_).report.pass, .node = node.label(), .source = node.source()};
-    return take_guard(state_of(rw_.program()), to_guard, asker) || object(to_guard, " is false for the example");
+    return state_of(rw_.program()).take_guard(to_guard, asker) || object(to_guard, " is false for the example");
   }
 
   bool replace(const RuleCore& rule) {
