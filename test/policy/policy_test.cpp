@@ -41,8 +41,12 @@ static_assert(std::is_same_v<dg::NeedsUnion<dg::Needs<dg::StaticShapes>, dg::Nee
 }  // namespace
 
 TEST_CASE("a refusal at run time is the compiler's sentence") {
+  using dg::detail::needs_value;
   using dg::detail::refusal;
-  CHECK(std::string_view(refusal({false, Hint::Auto}, {true, false})) == DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS);
-  CHECK(std::string_view(refusal({true, Hint::Dynamic}, {true, false})) == DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC);
-  CHECK(std::string_view(refusal({true, Hint::Auto}, {false, true})) == DIMGUARD_NO_STATIC_SHAPES);
+  CHECK(std::string_view(refusal({false, Hint::Auto}, needs_value<dg::Needs<dg::Examples>>)) ==
+        DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS);
+  CHECK(std::string_view(refusal({true, Hint::Dynamic}, needs_value<dg::Needs<dg::Examples>>)) ==
+        DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC);
+  CHECK(std::string_view(refusal({true, Hint::Auto}, needs_value<dg::Needs<dg::StaticShapes>>)) ==
+        DIMGUARD_NO_STATIC_SHAPES);
 }

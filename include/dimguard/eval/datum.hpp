@@ -52,6 +52,8 @@ using Data = std::vector<Datum>;
 DIMGUARD_INLINE bool identical(const Datum& a, const Datum& b);
 /// As in `float[2] {1, 2}`, `seq(int64 {1}, int64 {2})` or `nothing`.
 DIMGUARD_INLINE std::string to_string(const Datum& datum);
+template <>
+inline constexpr bool detail::is_printable<Datum> = true;
 
 }  // namespace dimguard
 

@@ -18,7 +18,8 @@ DIMGUARD_INLINE std::optional<Dim> stated_size(const DeclaredDim& dim, SymbolTab
 
 /// Whether a label is how some exporter spells "any size", so that two axes with it need not be equal.
 inline bool is_no_name(std::string_view label) {
-  for (const std::string_view blank : {"", "?", "-1", "*", "None", "none", "null", "NULL", "unk", "unknown", "Unknown"}) {
+  for (const std::string_view blank :
+       {"", "?", "-1", "*", "None", "none", "null", "NULL", "unk", "unknown", "Unknown"}) {
     if (label == blank) return true;
   }
   return false;

@@ -8,6 +8,7 @@
 
 #include "dimguard/ir/declared_type.hpp"
 #include "dimguard/ir/tensor.hpp"
+#include "dimguard/symbolic/dim_type.hpp"
 
 namespace dimguard {
 
@@ -45,6 +46,9 @@ class Attribute {
       : name(std::move(key)), kind(Kind::Int), integer(static_cast<std::int64_t>(value)) {}
   template <std::floating_point Real>
   Attribute(std::string key, Real value) : name(std::move(key)), kind(Kind::Float), real(static_cast<float>(value)) {}
+  /// Does not compile.
+  template <std::derived_from<Dim> Size>
+  Attribute(std::string key, Size size) : Attribute(std::move(key), size.Dim::operator std::int64_t()) {}
   Attribute(std::string key, ElementType type) : Attribute(std::move(key), static_cast<std::int64_t>(type)) {}
   Attribute(std::string key, Ints values) : name(std::move(key)), kind(Kind::Ints), integers(std::move(values)) {}
   DIMGUARD_INLINE Attribute(std::string key, std::string value);

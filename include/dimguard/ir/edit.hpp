@@ -9,6 +9,8 @@ namespace dimguard::detail {
 /// Appends an input; null is an omitted one. On `graph.result`, this adds an output to the graph.
 DIMGUARD_INLINE void add_input(NodeData& node, ValueData* value);
 DIMGUARD_INLINE void set_input(NodeData& node, std::size_t index, ValueData* value);
+/// Takes an input out; the later ones move up.
+DIMGUARD_INLINE void remove_input(NodeData& node, std::size_t index);
 /// Appends an output; null is an omitted one.
 DIMGUARD_INLINE void add_output(NodeData& node, ValueData* value);
 /// Replaces all attributes, and makes `node` the owner of their subgraphs.
@@ -22,8 +24,13 @@ DIMGUARD_INLINE void add_initializer(GraphData& graph, ValueData& value);
 DIMGUARD_INLINE void attach(GraphData& graph, NodeData& node, NodeData* next = nullptr);
 /// Takes a node out of its graph. The nodes of its subgraphs stay among the uses of what they capture.
 DIMGUARD_INLINE void detach(NodeData& node);
+/// Takes the nodes of its subgraphs out of the uses of what they capture.
+DIMGUARD_INLINE void erase_subgraphs(NodeData& node);
 /// Detaches a node for good, with the nodes of its subgraphs.
 DIMGUARD_INLINE void erase(NodeData& node);
+
+/// Imports the domain of `node`, unless the model has it.
+DIMGUARD_INLINE void import_domain_of(Model& model, const NodeData& node);
 
 /// Whether `inner` is `outer` or lies within it.
 DIMGUARD_INLINE bool encloses(const GraphData& outer, const GraphData& inner);

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "dimguard/support/config.hpp"
+#include "dimguard/support/impl/printable.hpp"
 
 namespace dimguard {
 
@@ -21,6 +22,8 @@ enum class ElementType : std::int32_t {
 
 /// The name in ONNX's text syntax, such as "float16".
 DIMGUARD_INLINE std::string to_string(ElementType type);
+template <>
+inline constexpr bool detail::is_printable<ElementType> = true;
 /// Bits per stored element: 8 for Bool, 4 for Int4; 0 for String and for types that we don't know.
 DIMGUARD_INLINE std::size_t bit_width(ElementType type);
 /// Whether it is a real floating-point type of any width.

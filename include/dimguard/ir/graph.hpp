@@ -2,6 +2,7 @@
 // valid while the program lives, even after the rewriter has removed what they name.
 #pragma once
 
+#include <compare>
 #include <optional>
 #include <string_view>
 
@@ -29,6 +30,8 @@ class Value {
   /// Whether there is a value.
   explicit operator bool() const { return data_ != nullptr; }
   friend bool operator==(Value, Value) = default;
+  /// By `id`, which is the same in every run, after no value.
+  friend std::strong_ordering operator<=>(Value a, Value b) { return (a ? a.id() + 1 : 0) <=> (b ? b.id() + 1 : 0); }
 
   const std::string& name() const { return data().name; }
   const Type& type() const { return data().type; }
@@ -82,6 +85,8 @@ class Node {
   /// Whether there is a node.
   explicit operator bool() const { return data_ != nullptr; }
   friend bool operator==(Node, Node) = default;
+  /// By `id`, which is the same in every run, after no node. It does not tell which node runs first.
+  friend std::strong_ordering operator<=>(Node a, Node b) { return (a ? a.id() + 1 : 0) <=> (b ? b.id() + 1 : 0); }
 
   Op op() const { return data_ == nullptr ? op::Other : data_->op; }
   DIMGUARD_INLINE const std::string& op_type() const;
@@ -167,6 +172,15 @@ inline detail::GraphData* detail::data_of(Graph graph) { return graph.data_; }
 
 inline Node Value::producer() const { return Node(data().producer); }
 
+/// Its name and type, as in `x: float[batch, 8]`.
+inline std::string to_string(Value value) { return value ? value.name() + ": " + to_string(value.type()) : "no value"; }
+/// Its label.
+inline std::string to_string(Node node) { return node ? node.label() : "no node"; }
+template <>
+inline constexpr bool detail::is_printable<Value> = true;
+template <>
+inline constexpr bool detail::is_printable<Node> = true;
+
 /// Whether equal inputs give equal outputs, with no other effect. False for random and training-mode operators, for
 /// operators that we don't know, and for whatever holds one of these.
 DIMGUARD_INLINE bool is_deterministic(Node node);
@@ -174,6 +188,19 @@ DIMGUARD_INLINE bool is_deterministic(Node node);
 DIMGUARD_INLINE bool is_removable(Node node);
 
 }  // namespace dimguard
+
+/// Values are keys of the unordered containers.
+template <>
+struct std::hash<dimguard::Value> {
+  /// The same in every run.
+  std::size_t operator()(dimguard::Value value) const { return value ? value.id() + 1 : 0; }
+};
+/// Nodes are keys of the unordered containers.
+template <>
+struct std::hash<dimguard::Node> {
+  /// The same in every run.
+  std::size_t operator()(dimguard::Node node) const { return node ? node.id() + 1 : 0; }
+};
 
 #ifndef DIMGUARD_PRECOMPILED
 #include "dimguard/ir/impl/effects.ipp"

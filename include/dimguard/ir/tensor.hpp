@@ -110,6 +110,8 @@ class Tensor {
 DIMGUARD_INLINE bool identical(const Tensor& a, const Tensor& b);
 /// As in `float[2, 3] {1, 2, 3, ...}`.
 DIMGUARD_INLINE std::string to_string(const Tensor& tensor);
+template <>
+inline constexpr bool detail::is_printable<Tensor> = true;
 
 namespace detail {
 
@@ -117,6 +119,10 @@ namespace detail {
 struct TensorAccess {
   /// A tensor for which `has_data` is false. Throws as the constructor does.
   static DIMGUARD_INLINE Tensor without_data(ElementType type, Ints sizes);
+  /// For a graph: nothing can write to it. One that sizes could depend on is copied, since its maker still can.
+  static DIMGUARD_INLINE Tensor sealed(Tensor tensor);
+  /// Likewise for a tensor that no other refers to.
+  static void seal(Tensor& tensor) { tensor.writable_ = false; }
   static const void* storage(const Tensor& tensor) { return tensor.storage_; }
   static const TensorOrigin* origin(const Tensor& tensor) { return tensor.origin_.get(); }
   static void set_origin(Tensor& tensor, std::shared_ptr<const TensorOrigin> origin) {

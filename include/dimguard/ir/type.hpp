@@ -42,6 +42,8 @@ struct Type {
 
 /// As in `float[batch, 64]` or `seq(int64[?, 4])`; `?` if nothing is known.
 DIMGUARD_INLINE std::string to_string(const Type& type);
+template <>
+inline constexpr bool detail::is_printable<Type> = true;
 
 namespace detail {
 

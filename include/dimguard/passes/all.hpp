@@ -44,7 +44,7 @@ class Optimize {
 
  private:
   friend struct dimguard::detail::PartsAccess;
-  DIMGUARD_INLINE void run_parts(dimguard::detail::PassRunner& runner) const;
+  DIMGUARD_INLINE void run_parts(dimguard::detail::PassCaller& runner) const;
 };
 
 }  // namespace dimguard::passes

@@ -16,7 +16,8 @@ struct FreezeShapes {
 struct FreezeAuto {
   using needs = Needs<AutoExamples>;
   static constexpr std::string_view name = "freeze-auto";
-  static constexpr std::string_view summary = "Fix the AUTO dimensions to their example sizes, and keep the DYNAMIC ones";
+  static constexpr std::string_view summary =
+      "Fix the AUTO dimensions to their example sizes, and keep the DYNAMIC ones";
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 

@@ -68,7 +68,8 @@ constexpr Refusal refusal_to_reach(const PolicyInfo& policy) {
 template <class N>
 inline constexpr NeedInfo need_info{type_name<N>(), refusal_unless_granted<N, Refusal::OwnNeed>};
 template <>
-inline constexpr NeedInfo need_info<StaticShapes>{"StaticShapes", refusal_unless_granted<StaticShapes, Refusal::NotStatic>};
+inline constexpr NeedInfo need_info<StaticShapes>{"StaticShapes",
+                                                  refusal_unless_granted<StaticShapes, Refusal::NotStatic>};
 template <>
 inline constexpr NeedInfo need_info<Examples>{"Examples", refusal_to_reach<Reach::All>, Reach::All};
 template <>
@@ -134,8 +135,8 @@ using NeedIfInAny = std::conditional_t<(Sets::template has<N> || ...), Needs<N>,
 
 /// The union of sets of needs: `Examples`, `StaticShapes`, then the others in the order in which they first appear.
 template <class... Sets>
-using NeedsUnion = detail::UnionOf<Needs, detail::NeedIfInAny<Examples, Sets...>,
-                                   detail::NeedIfInAny<StaticShapes, Sets...>, Sets...>;
+using NeedsUnion =
+    detail::UnionOf<Needs, detail::NeedIfInAny<Examples, Sets...>, detail::NeedIfInAny<StaticShapes, Sets...>, Sets...>;
 
 /// The needs that `T` declares; none if it declares nothing.
 template <class T>

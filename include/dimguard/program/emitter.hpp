@@ -43,9 +43,11 @@ class Emitter {
   }
   /// A node of a standard operator with several outputs.
   Node add_node(Op op, const Values& inputs, Attributes attributes, std::size_t outputs);
-  /// A node of any domain that the model imports.
+  /// A node of any domain. When it enters the graph, the model imports the domain if it has not yet, at version 1.
   Node add_node(std::string_view domain, std::string_view op_type, const Values& inputs, Attributes attributes,
                 std::size_t outputs);
+  /// Chooses another version for a domain that the model does not import yet.
+  void import_domain(std::string_view domain, int version);
   /// A node with the operator, attributes and outputs of `node` but other inputs. `changed` adds or replaces
   /// attributes.
   Node add_like(Node node, const Values& inputs, const Attributes& changed = {});
@@ -61,11 +63,17 @@ class Emitter {
   Value size_value(Dim dim);
   /// An int64 vector that computes `dims` at run time.
   Value shape_value(std::span<const Dim> dims);
+  /// Likewise: `shape_value({batch, 8})`.
+  Value shape_value(std::initializer_list<Dim> dims) { return shape_value(std::span(dims.begin(), dims.size())); }
   /// A boolean scalar that computes `cond` at run time.
   Value cond_value(Cond cond);
 
   /// Reshape to exactly `target`, with a constant of numbers, 0 and -1 where that is right at every size.
   Value reshape(Value input, std::span<const Dim> target);
+  /// Likewise: `reshape(x, {batch, 8})`.
+  Value reshape(Value input, std::initializer_list<Dim> target) {
+    return reshape(input, std::span(target.begin(), target.size()));
+  }
   /// That constant, if there is one.
   std::optional<Ints> constant_reshape_target(const Shape& input, std::span<const Dim> target) const;
   /// These take their lists as attributes or as inputs, whichever the opset wants.

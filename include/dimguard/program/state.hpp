@@ -25,7 +25,8 @@ struct ProgramState final : SizeLedger {
   FreshNames names;
   /// Small constants and computed sizes that have been made, by a key that spells them, for sharing.
   std::unordered_map<std::string, ValueData*> shared_values;
-  std::shared_ptr<Proposals> proposals;  ///< the rewriter's notes, made on first use
+  std::vector<OpsetImport> offered_domains;  ///< to be imported with their first node
+  std::shared_ptr<Proposals> proposals;      ///< the rewriter's notes, made on first use
 
   DIMGUARD_INLINE std::vector<Cond> assumptions() const override;
 

@@ -5,6 +5,9 @@
 #include <initializer_list>
 
 #include "dimguard/program/emitter.hpp"
+#include "dimguard/rewrite/impl/pass_caller.hpp"
+#include "dimguard/rewrite/model_editor.hpp"
+#include "dimguard/rewrite/node_range.hpp"
 #include "dimguard/rewrite/observer.hpp"
 
 namespace dimguard {
@@ -12,64 +15,23 @@ namespace dimguard {
 class BasicRewriter;
 
 namespace detail {
-struct RewriterAccess;
+struct ProposedBranch;
+
+template <class Analysis>
+inline constexpr char analysis_key = 0;
 
 /// What a rewriter knows of the pass that it serves.
 struct PassContext {
   const AnyProgram& program;
   const PipelineOptions& options;
   PassReport& report;
-  Node current{};  ///< the node that the pass is looking at: it is blamed for a guard or a refusal
+  Node current{};                    ///< the node that the pass is looking at: it is blamed for a guard or a refusal
+  ProposedBranch* branch = nullptr;  ///< the innermost one that `cond` is making
 };
 
 inline PassContext& context_of(BasicRewriter& rewriter);
 
-/// Fetches a node far ahead of `index`, and the output of a nearer one, which has arrived by now.
-inline void prefetch_ahead(const std::vector<Node>& nodes, std::size_t index) {
-  constexpr std::size_t near = 8;
-  constexpr std::size_t line = 64;
-  if (index + 2 * near >= nodes.size()) return;
-  const auto* node = reinterpret_cast<const char*>(data_of(nodes[index + 2 * near]));
-  for (std::size_t offset = 0; offset < 3 * line; offset += line) __builtin_prefetch(node + offset);
-  const auto* value = reinterpret_cast<const char*>(data_of(nodes[index + near].output()));
-  for (std::size_t offset = 0; value != nullptr && offset < 3 * line; offset += line)
-    __builtin_prefetch(value + offset);
-}
 }  // namespace detail
-
-/// The nodes that were in the program when the range was made, in order. Those removed since are skipped.
-class NodeRange {
- public:
-  /// Only for range-based `for`.
-  class Iterator {
-   public:
-    Node operator*() const { return *range_->current_ = range_->nodes_[index_]; }
-    Iterator& operator++() {
-      detail::prefetch_ahead(range_->nodes_, ++index_);
-      return skip_removed();
-    }
-    bool operator==(const Iterator&) const = default;
-
-   private:
-    friend class NodeRange;
-    Iterator(const NodeRange& range, std::size_t index) : range_(&range), index_(index) { skip_removed(); }
-    Iterator& skip_removed() {
-      while (index_ < range_->nodes_.size() && !range_->nodes_[index_].attached()) ++index_;
-      return *this;
-    }
-    const NodeRange* range_;
-    std::size_t index_;
-  };
-
-  Iterator begin() const { return {*this, 0}; }
-  Iterator end() const { return {*this, nodes_.size()}; }
-
- private:
-  friend class BasicRewriter;
-  explicit NodeRange(Node& current) : current_(&current) {}
-  std::vector<Node> nodes_;
-  Node* current_;
-};
 
 /// What every pass may do. Code that needs no right can take this instead of being a template.
 ///
@@ -97,6 +59,27 @@ class BasicRewriter : public Emitter {
   using Emitter::proven;
   /// Whether `cond` holds whenever `node` runs, which in a branch or loop body may be more than holds outside.
   bool proven(Cond cond, Node node) const;
+
+  /// Makes the nodes of a branch, and returns its results. It may read any value of the graph, and earlier proposals.
+  using Branch = std::function<Values()>;
+  /// The results of an If that runs `then` where `holds`, and `otherwise` elsewhere. While a branch is being made, the
+  /// rewriter knows its case, and replaces nothing. A condition that is proven or refuted makes only its branch.
+  Values cond(Cond holds, const Branch& then, const Branch& otherwise);
+  /// Likewise for branches that give one value.
+  template <class Then, class Otherwise>
+    requires std::same_as<std::invoke_result_t<const Then&>, Value>
+  Value cond(Cond holds, const Then& then, const Otherwise& otherwise) {
+    return cond(holds, Branch([&] { return Values{then()}; }), Branch([&] { return Values{otherwise()}; }))[0];
+  }
+
+  /// `Analysis(program())`, made again only if the program has changed since any pass last asked for it.
+  template <std::constructible_from<const AnyProgram&> Analysis>
+  std::shared_ptr<const Analysis> analysis() const {
+    const auto make = [](const AnyProgram& of) -> std::shared_ptr<const void> {
+      return std::make_shared<Analysis>(of);
+    };
+    return std::static_pointer_cast<const Analysis>(cached(&detail::analysis_key<Analysis>, make));
+  }
 
   /// Makes every reader of `old_value` read `new_value`, and removes what is then unused. The pass vouches that the
   /// two are equal. Outputs keep their names. Throws `RewriteError`, and changes nothing, unless the new nodes' size
@@ -140,12 +123,17 @@ class BasicRewriter : public Emitter {
  private:
   template <class N>
   friend class Rewriter;
+  friend class ModelEditor;
   explicit BasicRewriter(detail::PassContext& context);
   ~BasicRewriter() = default;
 
   bool guard_on_example(Cond cond, detail::NeedsValue needs);
   std::int64_t specialize_to_example(Dim dim, detail::NeedsValue needs);
   Ints static_sizes(Value value) const;
+  PipelineReport run_nested(const void* pass, void (*call)(const void*, detail::PassCaller&));
+  std::shared_ptr<const void> cached(const void* key, std::shared_ptr<const void> (*make)(const AnyProgram&)) const;
+  detail::ProposedBranch make_branch(const char* name, Cond holds, const Branch& body);
+  void expect_no_open_branch() const;
 
   friend detail::PassContext& detail::context_of(BasicRewriter& rewriter);
   detail::Facts& facts() const final;
@@ -176,8 +164,8 @@ class Rewriter final : public BasicRewriter {
   /// What it offers.
   using needs = N;
 
-  /// Needs the examples of its dimensions. Whether `cond` holds at the example sizes. Unless that was proven anyway, the program from now
-  /// on holds only at sizes that give the same answer.
+  /// Needs the examples of its dimensions. Whether `cond` holds at the example sizes. Unless that was proven anyway,
+  /// the program from now on holds only at sizes that give the same answer.
   template <std::convertible_to<Cond> C = Cond>
   bool guard(C cond) {
     static_assert(detail::reads_examples<N>,
@@ -202,18 +190,25 @@ class Rewriter final : public BasicRewriter {
                   "Needs<StaticShapes>', or use value.shape() instead");
     return static_sizes(value);
   }
+  /// Needs `ChangesMeaning`. The edits of inputs, outputs and weights.
+  ModelEditor editor() {
+    static_assert(N::template has<ChangesMeaning>,
+                  "dimguard: editor() changes what the program means; declare 'using needs = Needs<ChangesMeaning>'");
+    return ModelEditor(*this);
+  }
+  /// Runs another pass, or a pipeline, whose needs are among `N`. The rules that fire count for this pass too.
+  template <class Pass>
+  PipelineReport run(const Pass& pass) {
+    if constexpr (detail::NestingCheck<N, NeedsOf<Pass>>::value && detail::PassCheck<Pass>::value) {
+      return run_nested(
+          &pass, [](const void* erased, detail::PassCaller& caller) { caller.run(*static_cast<const Pass*>(erased)); });
+    }
+    return {};
+  }
 
  private:
   friend struct detail::RewriterAccess;
   explicit Rewriter(detail::PassContext& context) : BasicRewriter(context) {}
-};
-
-struct detail::RewriterAccess {
-  /// The caller has checked that the program's policy grants `N`.
-  template <class N>
-  static Rewriter<N> make(PassContext& context) {
-    return Rewriter<N>(context);
-  }
 };
 
 }  // namespace dimguard

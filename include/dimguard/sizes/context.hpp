@@ -1,6 +1,8 @@
 // The sizes of an IR of your own: their owner, and what a pass is given of them.
 #pragma once
 
+#include "dimguard/sizes/impl/pass_traits.hpp"
+#include "dimguard/sizes/pipeline_report.hpp"
 #include "dimguard/sizes/scope.hpp"
 
 namespace dimguard {
@@ -22,6 +24,8 @@ namespace detail {
 class OwnLedger;
 template <class Ir>
 class IrRunner;
+template <class Pass, class Ir, bool Repeated>
+struct IrPassCheck;
 
 /// The part of a `SizeContext` that does not depend on its policy.
 class BasicSizeContext : public SizeQueries {
@@ -116,6 +120,7 @@ class BasicSizeAccess : public SizeQueries {
   friend class SizeAccess;
   DIMGUARD_INLINE explicit BasicSizeAccess(detail::SizeLedger& ledger);
   ~BasicSizeAccess() = default;
+  detail::SizeLedger& ledger() const { return *ledger_; }
   DIMGUARD_INLINE bool take_guard(Cond cond);
   DIMGUARD_INLINE std::int64_t take_specialization(Dim dim);
   DIMGUARD_INLINE std::int64_t static_size(Dim dim) const;
@@ -156,11 +161,21 @@ class SizeAccess final : public BasicSizeAccess {
                   "use constant(dim) instead");
     return static_size(dim);
   }
+  /// Runs another pass, or a pipeline, whose needs are among `N`, over the IR or a part of it.
+  template <class Pass, class Ir>
+  PipelineReport run(const Pass& pass, Ir& ir) {
+    detail::IrRunner<Ir> runner(ir, ledger(), options_);
+    if constexpr (detail::NestingCheck<N, NeedsOf<Pass>>::value && detail::IrPassCheck<Pass, Ir, false>::value) {
+      runner.run(pass);
+    }
+    return runner.take_report();
+  }
 
  private:
   template <class Ir>
   friend class detail::IrRunner;
-  explicit SizeAccess(detail::SizeLedger& ledger) : BasicSizeAccess(ledger) {}
+  SizeAccess(detail::SizeLedger& ledger, const PipelineOptions& options) : BasicSizeAccess(ledger), options_(options) {}
+  const PipelineOptions& options_;
 };
 
 }  // namespace dimguard

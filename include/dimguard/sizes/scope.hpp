@@ -17,6 +17,7 @@ class SizeLedger;
 class BasicSizeContext;
 }  // namespace detail
 
+class BasicSizeAccess;
 class SizeScope;
 
 /// The questions that need no right. Code that only asks can take this instead of being a template.

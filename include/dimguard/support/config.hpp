@@ -16,6 +16,14 @@
 
 namespace dimguard::detail {
 
+// Units of the two modes would break the one-definition rule without a word. A symbol that is thread-local in one
+// mode only makes the linker refuse them, and show this name.
+#ifdef DIMGUARD_PRECOMPILED
+[[gnu::used]] inline thread_local char define_DIMGUARD_PRECOMPILED_in_all_units_or_in_none = 0;
+#else
+[[gnu::used]] inline char define_DIMGUARD_PRECOMPILED_in_all_units_or_in_none = 0;
+#endif
+
 /// Delays a `static_assert` until its template is used.
 template <class...>
 inline constexpr bool always_false = false;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dimguard/support/config.hpp"
+#include "dimguard/support/impl/printable.hpp"
 
 namespace dimguard {
 
@@ -40,10 +41,14 @@ struct Finding {
 
 /// "note", "warning" or "error".
 DIMGUARD_INLINE std::string to_string(Level level);
+template <>
+inline constexpr bool detail::is_printable<Level> = true;
 /// As in `batch=2`.
 DIMGUARD_INLINE std::string to_string(const NamedSize& size);
 /// The whole finding on one line, in the manner of a compiler.
 DIMGUARD_INLINE std::string to_string(const Finding& finding);
+template <>
+inline constexpr bool detail::is_printable<Finding> = true;
 
 }  // namespace dimguard
 

@@ -6,6 +6,7 @@
 #include <iosfwd>
 #include <string>
 
+#include "dimguard/support/impl/printable.hpp"
 #include "dimguard/symbolic/dim_type.hpp"
 
 namespace dimguard {
@@ -23,6 +24,15 @@ class MaybeConstant {
   std::int64_t value() const {
     if (!known_) throw_not_constant();
     return number_;
+  }
+
+  /// Does not compile.
+  template <class Other>
+  bool operator==(const Other& /*other*/) const {
+    static_assert(detail::always_false<Other>,
+                  "dimguard: constant(dim) may hold no number, so it can't be compared; ask proven(dim == 1), or test "
+                  "it and read value()");
+    return false;
   }
 
  private:
@@ -48,6 +58,18 @@ DIMGUARD_INLINE bool is_spelled_before(Dim a, Dim b);
 template <class A, class B>
 concept DimOperands =
     (std::same_as<A, Dim> && (std::same_as<B, Dim> || std::integral<B>)) || (std::integral<A> && std::same_as<B, Dim>);
+
+template <class A, class B>
+concept DimWithReal =
+    (std::same_as<A, Dim> && std::floating_point<B>) || (std::floating_point<A> && std::same_as<B, Dim>);
+
+template <class T>
+Dim no_real_sizes() {
+  static_assert(always_false<T>,
+                "dimguard: a size is a formula of integers; use floor_div or ceil_div, or compute with real numbers "
+                "in the graph, from size_value(dim)");
+  return {};
+}
 
 }  // namespace detail
 
@@ -86,6 +108,24 @@ inline Dim operator-(Dim a) { return detail::subtract(0, a); }
 inline Dim& operator+=(Dim& a, Dim b) { return a = detail::add(a, b); }
 inline Dim& operator-=(Dim& a, Dim b) { return a = detail::subtract(a, b); }
 inline Dim& operator*=(Dim& a, Dim b) { return a = detail::multiply(a, b); }
+// clang-format on
+
+/// Does not compile.
+template <class A, class B>
+  requires detail::DimOperands<A, B> || detail::DimWithReal<A, B>
+Dim operator/(A /*a*/, B /*b*/) {
+  static_assert(detail::always_false<A>,
+                "dimguard: sizes have no '/', since it does not say how to round; use floor_div, ceil_div or "
+                "trunc_div, or compute in the graph with size_value(dim)");
+  return {};
+}
+// clang-format off
+/// Does not compile.
+template <class A, class B> requires detail::DimWithReal<A, B> Dim operator*(A /*a*/, B /*b*/) { return detail::no_real_sizes<A>(); }
+/// Does not compile.
+template <class A, class B> requires detail::DimWithReal<A, B> Dim operator+(A /*a*/, B /*b*/) { return detail::no_real_sizes<A>(); }
+/// Does not compile.
+template <class A, class B> requires detail::DimWithReal<A, B> Dim operator-(A /*a*/, B /*b*/) { return detail::no_real_sizes<A>(); }
 // clang-format on
 
 /// `a // b`, rounded down. So that every formula has a value, `a // 0` is 0 and `a % 0` is `a`.

@@ -75,11 +75,8 @@ DIMGUARD_INLINE bool identical(const Shape& a, const Shape& b);
 DIMGUARD_INLINE Dim product(std::span<const Dim> dims);
 /// As in `[batch, past + seq, 8]`, or `[...]` for an unknown rank.
 DIMGUARD_INLINE std::string to_string(const Shape& shape);
-/// Writes `to_string(shape)`.
-template <class Traits, std::same_as<Shape> Sizes>
-std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Sizes& shape) {
-  return out << to_string(shape);
-}
+template <>
+inline constexpr bool detail::is_printable<Shape> = true;
 
 }  // namespace dimguard
 

@@ -132,8 +132,8 @@ class Builder final : public BasicBuilder {
     static_cast<void>(detail::Admission<P, Builder>::value);
   }
 
-  /// Needs the examples of its dimensions. Whether `holds` is true of the example; the program then holds only where the answer is the
-  /// same.
+  /// Needs the examples of its dimensions. Whether `holds` is true of the example; the program then holds only where
+  /// the answer is the same.
   template <std::convertible_to<Cond> C = Cond>
   bool guard(C holds) {
     static_assert(detail::reads_examples<N>,

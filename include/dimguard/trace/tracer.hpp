@@ -40,8 +40,8 @@ class Tracer {
   /// What it offers.
   using needs = N;
 
-  /// Needs the examples of its dimensions. Whether `holds` is true of the example; the program then holds only where the answer is the
-  /// same.
+  /// Needs the examples of its dimensions. Whether `holds` is true of the example; the program then holds only where
+  /// the answer is the same.
   template <class... Axes>
   bool guard(const Condition<Axes...>& holds, const detail::Here& here = detail::Here::current()) {
     static_assert(detail::reads_examples<N>,

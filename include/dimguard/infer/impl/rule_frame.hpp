@@ -27,9 +27,9 @@ struct Ledger {
   std::vector<const NodeData*> with_dead_ends{};
   std::vector<const NodeData*> with_dead_bodies{};  ///< those of `with_dead_ends` where it is no branch of an If
   std::vector<Dispute> disputes{};
-  std::vector<SymbolRecord> records{};    ///< by symbol; may be shorter than the table
-  bool has_learned = false;               ///< in any scope, since all types were last simplified
-  const Facts* trial_facts = nullptr;  ///< set within `Inference::infer_on_trial`
+  std::vector<SymbolRecord> records{};  ///< by symbol; may be shorter than the table
+  bool has_learned = false;             ///< in any scope, since all types were last simplified
+  const Facts* trial_facts = nullptr;   ///< set within `Inference::infer_on_trial`
   std::vector<Cond> taught_on_trial{};
   std::array<Shape, 64> recent_shapes{};  ///< by hash
 

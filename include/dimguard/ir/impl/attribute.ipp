@@ -30,7 +30,7 @@ DIMGUARD_INLINE Attribute::Attribute(std::string key, std::vector<std::string> v
   detail::start_payload(*this).strings = std::move(values);
 }
 DIMGUARD_INLINE Attribute::Attribute(std::string key, Tensor value) : name(std::move(key)), kind(Kind::Tensor) {
-  detail::start_payload(*this).tensors.push_back(std::move(value));
+  detail::start_payload(*this).tensors.push_back(detail::TensorAccess::sealed(std::move(value)));
 }
 DIMGUARD_INLINE Attribute::Attribute(std::string key, detail::GraphData& graph)
     : name(std::move(key)), kind(Kind::Graph) {

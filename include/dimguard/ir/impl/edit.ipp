@@ -47,6 +47,12 @@ DIMGUARD_INLINE void set_input(NodeData& node, std::size_t index, ValueData* val
   register_use(node, index);
 }
 
+DIMGUARD_INLINE void remove_input(NodeData& node, std::size_t index) {
+  for (std::size_t i = index; i < node.inputs.size(); ++i)
+    set_input(node, i, i + 1 < node.inputs.size() ? node.inputs[i + 1].value : nullptr);
+  node.inputs.pop_back();
+}
+
 DIMGUARD_INLINE void add_output(NodeData& node, ValueData* value) {
   if (value != nullptr) {
     value->producer = &node;
@@ -103,12 +109,21 @@ DIMGUARD_INLINE void detach(NodeData& node) {
   node.previous = node.next = nullptr;
 }
 
-DIMGUARD_INLINE void erase(NodeData& node) {
+DIMGUARD_INLINE void erase_subgraphs(NodeData& node) {
   for_each_subgraph(node, [](GraphData& graph) {
     for (std::size_t i = 0; i < graph.result->inputs.size(); ++i) set_input(*graph.result, i, nullptr);
     while (graph.last != nullptr) erase(*graph.last);
   });
+}
+
+DIMGUARD_INLINE void erase(NodeData& node) {
+  erase_subgraphs(node);
   detach(node);
+}
+
+DIMGUARD_INLINE void import_domain_of(Model& model, const NodeData& node) {
+  if (!node.domain().empty() && model.opset(node.domain()) == 0)
+    model.opsets.push_back({std::string(node.domain()), node.opset});
 }
 
 DIMGUARD_INLINE bool encloses(const GraphData& outer, const GraphData& inner) {

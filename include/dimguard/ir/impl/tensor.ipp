@@ -230,6 +230,18 @@ DIMGUARD_INLINE Tensor Tensor::reshaped(Ints sizes) const {
   return other;
 }
 
+DIMGUARD_INLINE Tensor detail::TensorAccess::sealed(Tensor tensor) {
+  const bool could_give_sizes = tensor.count_ <= limits::symbolic_elements || tensor.type_ == ElementType::Int64;
+  if (tensor.writable_ && could_give_sizes && tensor.byte_size_ > 0 && tensor.type_ != ElementType::String) {
+    Tensor copy(tensor.type_, tensor.sizes_);
+    std::memcpy(copy.mutable_bytes().data(), tensor.storage_, tensor.byte_size_);
+    tensor.storage_ = copy.storage_;
+    tensor.owner_ = std::move(copy.owner_);
+  }
+  seal(tensor);
+  return tensor;
+}
+
 DIMGUARD_INLINE void Tensor::expect_count(std::size_t count) const {
   if (count == count_) return;
   throw UsageError(

@@ -29,6 +29,7 @@ class TensorReader {
       *name = parts.name;
     }
     Tensor tensor = at_place([&] { return place(parts.name); }, [&] { return contents(parts); });
+    TensorAccess::seal(tensor);
     TensorOrigin& origin = parts.origin;
     if (!origin.name.empty() || !origin.extra.empty() || origin.file || !tensor.has_data()) {
       TensorAccess::set_origin(tensor, std::make_shared<const TensorOrigin>(std::move(origin)));
@@ -57,6 +58,7 @@ class TensorReader {
     });
     Tensor tensor =
         at_place([&] { return "sparse " + place(name == nullptr ? "" : *name); }, [&] { return spread(*parts); });
+    TensorAccess::seal(tensor);
     auto origin = std::make_shared<TensorOrigin>();
     origin->sparse = std::move(parts);
     TensorAccess::set_origin(tensor, std::move(origin));

@@ -4,7 +4,7 @@
 
 namespace dimguard {
 
-DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassRunner& runner) const {
+DIMGUARD_INLINE void passes::Optimize::run_parts(dimguard::detail::PassCaller& runner) const {
   // clang-format off
   runner.run(Repeat{Pipeline{
       RemoveDeadCode{},

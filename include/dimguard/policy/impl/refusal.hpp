@@ -10,16 +10,16 @@
 #define DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC                                                                        \
   "dimguard: this code needs Examples, but a guard could narrow a DYNAMIC dimension; leave it out, decide with " \
   "proven(cond) instead, or make the dimensions AUTO"
-#define DIMGUARD_NO_EXAMPLE_OF_DYNAMIC                                                                            \
+#define DIMGUARD_NO_EXAMPLE_OF_DYNAMIC                                                                        \
   "dimguard: this code needs ExamplesOf a dimension that the policy keeps DYNAMIC; decide with proven(cond) " \
   "instead, or make that dimension Auto in a PerDimension policy"
-#define DIMGUARD_NO_EXAMPLE_OF_UNNAMED                                                                           \
+#define DIMGUARD_NO_EXAMPLE_OF_UNNAMED                                                                            \
   "dimguard: this code needs ExamplesOf a dimension that the policy does not name; correct the spelling, or add " \
   "the dimension to the policy as Auto"
 #define DIMGUARD_NO_STATIC_SHAPES                                                                                  \
   "dimguard: this code needs StaticShapes, but the program may have AUTO or DYNAMIC dimensions; leave it out, or " \
   "make every dimension STATIC"
-#define DIMGUARD_NO_OWN_NEED                                                                                     \
+#define DIMGUARD_NO_OWN_NEED                                                                                      \
   "dimguard: this code has a need whose granted_by(policy) is false for this policy; leave the code out, or use " \
   "a policy that grants it"
 
@@ -62,9 +62,13 @@ constexpr Refusal first_refusal(const PolicyInfo& policy, NeedsValue needs) {
 
 /// Why the policy does not grant the needs; null if it does.
 constexpr const char* refusal(const PolicyInfo& policy, NeedsValue needs) {
-  constexpr const char* sentences[] = {DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS, DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC,
-                                       DIMGUARD_NO_EXAMPLE_OF_DYNAMIC,      DIMGUARD_NO_EXAMPLE_OF_UNNAMED,
-                                       DIMGUARD_NO_STATIC_SHAPES,           DIMGUARD_NO_OWN_NEED, nullptr};
+  constexpr const char* sentences[] = {DIMGUARD_NO_EXAMPLES_WHEN_OBLIVIOUS,
+                                       DIMGUARD_NO_EXAMPLES_WHEN_DYNAMIC,
+                                       DIMGUARD_NO_EXAMPLE_OF_DYNAMIC,
+                                       DIMGUARD_NO_EXAMPLE_OF_UNNAMED,
+                                       DIMGUARD_NO_STATIC_SHAPES,
+                                       DIMGUARD_NO_OWN_NEED,
+                                       nullptr};
   return sentences[static_cast<std::size_t>(first_refusal(policy, needs))];
 }
 

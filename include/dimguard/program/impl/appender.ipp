@@ -32,6 +32,7 @@ DIMGUARD_INLINE void Appender::place(NodeData& node) {
     erase(node);
     throw;
   }
+  import_domain_of(state().model, node);
 }
 
 DIMGUARD_INLINE void Appender::place(ValueData& literal) {

@@ -33,6 +33,11 @@ DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inpu
     }
     detail::add_input(node, input);
   }
+  for (const Attribute& attribute : attributes) {
+    if (attribute.payload && !attribute.payload->graphs.empty())
+      refuse(
+          detail::concat("the subgraph ", detail::quote(attribute.name), " is another node's, and two can't share it"));
+  }
   detail::set_attributes(node, std::move(attributes));
   while (node.outputs.size() < outputs) detail::add_output(node, &state_->model.new_value());
   place(node);
@@ -47,7 +52,7 @@ DIMGUARD_EMITTED Node Emitter::add_node(Op op, const Values& inputs, Attributes 
 
 DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_view op_type, const Values& inputs,
                                         Attributes attributes, std::size_t outputs) {
-  if (domain.empty()) {
+  if (domain.empty() || domain == "ai.onnx") {
     const Op op = detail::find_op(op_type, opset());
     if (op == op::Other) refuse(detail::concat("opset ", opset(), " has no operator ", detail::quote(op_type)));
     return add_node(op, inputs, std::move(attributes), outputs);
@@ -56,12 +61,23 @@ DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_vie
   node.operator_name =
       std::make_shared<const detail::OperatorName>(detail::OperatorName{std::string(domain), std::string(op_type)});
   node.opset = state_->model.opset(domain);
-  if (node.opset == 0) refuse("the model does not import the domain " + detail::quote(domain));
+  if (node.opset == 0) node.opset = detail::find_opset(state_->offered_domains, domain);
+  if (node.opset == 0) node.opset = 1;
   for (const auto& function : state_->model.functions) {
     if (function->domain == domain && function->name == op_type && function->overload.empty())
       node.function = function.get();
   }
   return finish(node, inputs, std::move(attributes), outputs);
+}
+
+DIMGUARD_EMITTED void Emitter::import_domain(std::string_view domain, int version) {
+  int known = state_->model.opset(domain);
+  if (known == 0) known = detail::find_opset(state_->offered_domains, domain);
+  if (version < 1 || (known != 0 && known != version)) {
+    refuse(detail::concat("the domain ", detail::quote(domain), " can't be imported at version ", version,
+                          known == 0 ? "" : detail::concat(": the model has it at ", known)));
+  }
+  if (known == 0) state_->offered_domains.push_back({std::string(domain), version});
 }
 
 DIMGUARD_EMITTED Node Emitter::add_like(Node node, const Values& inputs, const Attributes& changed) {
@@ -103,7 +119,7 @@ DIMGUARD_EMITTED Value Emitter::literal(Tensor tensor) {
     if (const Value known = shared(key)) return known;
   }
   detail::ValueData& value = state_->model.new_value();
-  value.initializer = std::make_shared<Tensor>(std::move(tensor));
+  value.initializer = std::make_shared<Tensor>(detail::TensorAccess::sealed(std::move(tensor)));
   state_->inference.infer_initializer(value);
   place(value);
   return key.empty() ? Value(&value) : share(std::move(key), Value(&value));

@@ -16,7 +16,8 @@ class ExportedSizes {
   /// those that equal the old size would miss its multiples, and would itself tell what it was.
   void forget_if_changed(Model& model) const {
     bool changed = false;
-    for (std::size_t i = 0; i < inputs_.size(); ++i) changed |= has_changed(inputs_[i], model.main->inputs[i]->declared);
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      changed |= has_changed(inputs_[i], model.main->inputs[i]->declared);
     if (!changed) return;
     forget_within(*model.main);
     for (const auto& function : model.functions) forget_within(*function->body);

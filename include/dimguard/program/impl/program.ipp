@@ -42,7 +42,9 @@ DIMGUARD_EMITTED AnyProgram::~AnyProgram() = default;
 
 DIMGUARD_EMITTED Graph AnyProgram::graph() const { return Graph(*detail::state_of(*this).model.main); }
 DIMGUARD_EMITTED int AnyProgram::opset() const { return detail::state_of(*this).model.opset(); }
-DIMGUARD_EMITTED bool AnyProgram::proven(Cond cond) const { return detail::state_of(*this).facts().proven(cond, detail::Effort::Thorough); }
+DIMGUARD_EMITTED bool AnyProgram::proven(Cond cond) const {
+  return detail::state_of(*this).facts().proven(cond, detail::Effort::Thorough);
+}
 DIMGUARD_EMITTED std::span<const Guard> AnyProgram::guards() const { return detail::state_of(*this).guards; }
 DIMGUARD_EMITTED std::span<const Finding> AnyProgram::findings() const { return detail::state_of(*this).findings; }
 

@@ -11,9 +11,9 @@ namespace dimguard::detail {
 /// One input of a node that holds positions, and the size that they address.
 struct IndexUse {
   ValueData* indices;
-  Dim size;  ///< they must be below it
+  Dim size;        ///< they must be below it
   bool from_back;  ///< whether they may be negative
-  Dim count;  ///< of the node's reads or writes; it has none to fail if this is 0
+  Dim count;       ///< of the node's reads or writes; it has none to fail if this is 0
 };
 
 inline std::vector<IndexUse> index_uses(NodeData& data) {
@@ -28,7 +28,9 @@ inline std::vector<IndexUse> index_uses(NodeData& data) {
     if (!indices || !size || !indices.shape().ranked()) return;
     uses.push_back({data_of(indices), *size, from_back, indices.shape().element_count()});
   };
-  const auto plus = [](std::optional<Dim> a, std::optional<Dim> b) { return a && b ? std::optional(*a + *b) : std::nullopt; };
+  const auto plus = [](std::optional<Dim> a, std::optional<Dim> b) {
+    return a && b ? std::optional(*a + *b) : std::nullopt;
+  };
   switch (data.op) {
     case op::Gather:
     case op::GatherElements:
@@ -42,16 +44,21 @@ inline std::vector<IndexUse> index_uses(NodeData& data) {
       if (!depth || !constant(*depth)) break;
       // Coordinates that are joined along the last axis are checked each against its own axis.
       const Node joined = node.input(1).producer();
-      const auto is_coordinate = [](Value part) { return part.shape().ranked() && part.shape().rank() > 0 && part.shape()[-1].is(1); };
+      const auto is_coordinate = [](Value part) {
+        return part.shape().ranked() && part.shape().rank() > 0 && part.shape()[-1].is(1);
+      };
       const Values parts = joined.op() == op::Concat ? joined.inputs() : Values();
-      const bool is_split = depth->is(static_cast<std::int64_t>(parts.size())) && std::all_of(parts.begin(), parts.end(), is_coordinate);
+      const bool is_split =
+          depth->is(static_cast<std::int64_t>(parts.size())) && std::all_of(parts.begin(), parts.end(), is_coordinate);
       for (std::int64_t i = 0; i < constant(*depth).value(); ++i) {
-        add(is_split ? parts[static_cast<std::size_t>(i)] : node.input(1), axis_of(0, node.int_attribute("batch_dims", 0) + i), true);
+        add(is_split ? parts[static_cast<std::size_t>(i)] : node.input(1),
+            axis_of(0, node.int_attribute("batch_dims", 0) + i), true);
       }
       break;
     }
     case op::OneHot:
-      if (const Dims* depth = node.input(1) ? node.input(1).elements() : nullptr; depth != nullptr && depth->size() == 1)
+      if (const Dims* depth = node.input(1) ? node.input(1).elements() : nullptr;
+          depth != nullptr && depth->size() == 1)
         add(node.input(0), depth->front(), true);
       break;
     case op::RotaryEmbedding:
@@ -91,11 +98,14 @@ inline std::vector<IndexUse> index_uses(NodeData& data) {
       }
       break;
     case op::Other:
-      if (data.domain() == "com.microsoft" && data.op_type() == "RotaryEmbedding") add(node.input(1), axis_of(2, 0), false);
-      if (data.domain() == "com.microsoft" && data.op_type() == "EmbedLayerNormalization") add(node.input(8), axis_of(3, 0), false);
+      if (data.domain() == "com.microsoft" && data.op_type() == "RotaryEmbedding")
+        add(node.input(1), axis_of(2, 0), false);
+      if (data.domain() == "com.microsoft" && data.op_type() == "EmbedLayerNormalization")
+        add(node.input(8), axis_of(3, 0), false);
       if (data.domain() == "com.microsoft" && data.op_type() == "GatherBlockQuantized")
         add(node.input(1), axis_of(0, node.int_attribute("gather_axis", 0)), true);
-      if (data.domain() == "ai.onnx.ml" && data.op_type() == "ArrayFeatureExtractor") add(node.input(1), axis_of(0, -1), false);
+      if (data.domain() == "ai.onnx.ml" && data.op_type() == "ArrayFeatureExtractor")
+        add(node.input(1), axis_of(0, -1), false);
       break;
     default:
       break;
@@ -105,8 +115,9 @@ inline std::vector<IndexUse> index_uses(NodeData& data) {
 
 class IndexCheck {
  public:
-  IndexCheck(ProgramState& state, GraphData& graph, const Substitutes& substitutes)
-      : state_(state), graph_(graph), substitutes_(substitutes) {}
+  /// `around` is where `graph` will be, if it is a proposed branch.
+  IndexCheck(ProgramState& state, GraphData& graph, const Substitutes& substitutes, const GraphData* around = nullptr)
+      : state_(state), graph_(graph), around_(around == nullptr ? graph : *around), substitutes_(substitutes) {}
 
   /// Why the replacement is refused; empty if it is not.
   std::string refusal(const std::vector<NodeData*>& new_nodes) {
@@ -164,7 +175,8 @@ class IndexCheck {
 
   static bool is_same_source(const ValueData* a, const ValueData* b) {
     const auto source = [](const ValueData* value) {
-      while (value->producer != nullptr && only_rearranges(value->producer->op)) value = value->producer->inputs[0].value;
+      while (value->producer != nullptr && only_rearranges(value->producer->op))
+        value = value->producer->inputs[0].value;
       return value;
     };
     return source(a) == source(b);
@@ -173,7 +185,7 @@ class IndexCheck {
   /// Calls `visit` on each use by a node that runs whenever `graph_` does.
   template <class Visit>
   void for_each_original_use(const Visit& visit) const {
-    for (const GraphData* graph = &graph_; graph != nullptr; graph = parent_of(*graph)) {
+    for (const GraphData* graph = &around_; graph != nullptr; graph = parent_of(*graph)) {
       for (NodeData* node = graph->first; node != nullptr; node = node->next) {
         if (node->op == op::OneHot) continue;  // it does not fail
         for (const IndexUse& use : index_uses(*node)) visit(use);
@@ -212,6 +224,7 @@ class IndexCheck {
 
   ProgramState& state_;
   GraphData& graph_;
+  const GraphData& around_;
   const Substitutes& substitutes_;
 };
 

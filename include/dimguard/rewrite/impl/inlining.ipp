@@ -41,6 +41,7 @@ inline bool can_inline(const Model& model, const NodeData& call) {
 }  // namespace detail
 
 DIMGUARD_EMITTED bool BasicRewriter::inline_node(Node node) {
+  expect_no_open_branch();
   if (!node.attached() || detail::holds_pinned(*detail::data_of(node))) return false;
   if (node.calls_function()) return inline_call(*detail::data_of(node));
   return node.op() == op::If && inline_branch(*detail::data_of(node));

@@ -23,3 +23,20 @@ DIMGUARD_INLINE void PassRunner::run_one(std::string_view name, NeedsValue needs
 }
 
 }  // namespace dimguard::detail
+
+namespace dimguard {
+
+DIMGUARD_EMITTED PipelineReport BasicRewriter::run_nested(const void* pass,
+                                                          void (*call)(const void*, detail::PassCaller&)) {
+  if (context_.branch != nullptr) refuse("a pass can't run within a branch that is being made");
+  detail::PassRunner runner(program(), context_.options);
+  call(pass, runner);
+  PipelineReport report = runner.take_report();
+  context_.report.converged = context_.report.converged && report.converged;
+  for (const PassReport& inner : report.passes) {
+    for (const RuleCount& fired : inner.rules) detail::count_rule(context_.report, fired.rule, fired.count);
+  }
+  return report;
+}
+
+}  // namespace dimguard

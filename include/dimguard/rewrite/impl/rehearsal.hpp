@@ -26,7 +26,8 @@ class Rehearsal {
     // may, and that is reported.
     weakest_ = evaluates ? Hint::Dynamic : Hint::Auto;
     const auto is_protected = [&](const DimensionState& each) { return *each.stated.hint >= weakest_; };
-    if (informative_.empty() || std::none_of(state_.dimensions.begin(), state_.dimensions.end(), is_protected)) return {};
+    if (informative_.empty() || std::none_of(state_.dimensions.begin(), state_.dimensions.end(), is_protected))
+      return {};
     return Stage(*this).run();
   }
 
@@ -41,13 +42,17 @@ class Rehearsal {
   class Stage {
    public:
     explicit Stage(const Rehearsal& play)
-        : play_(play), state_(play.state_), known_(*play.graph_.facts), trial_(state_.symbols, known_), copier_(scratch_) {}
+        : play_(play),
+          state_(play.state_),
+          known_(*play.graph_.facts),
+          trial_(state_.symbols, known_),
+          copier_(scratch_) {}
     Stage(const Stage&) = delete;
     Stage& operator=(const Stage&) = delete;
 
     /// The nodes of a copied subgraph are among the readers of what they capture.
     ~Stage() {
-      for (auto copy = copies_.rbegin(); copy != copies_.rend(); ++copy) erase(**copy);
+      for (auto copy = copies_.rbegin(); copy != copies_.rend(); ++copy) erase_subgraphs(**copy);
     }
 
     std::string run() {
@@ -134,8 +139,9 @@ class Rehearsal {
       const std::vector<const Symbol*> symbols = symbols_of(taught);
       const bool never_runs = identical(taught, Cond(false)) && &play_.graph_ == state_.model.main;
       if (!never_runs && std::none_of(symbols.begin(), symbols.end(), is_protected)) return;
-      refusal_ = concat("with the replacement, ", teacher == nullptr ? "the program" : label(*teacher),
-                        never_runs ? " could not run" : concat(" would need ", known_.simplify(taught), ", which is not proven"));
+      refusal_ = concat(
+          "with the replacement, ", teacher == nullptr ? "the program" : label(*teacher),
+          never_runs ? " could not run" : concat(" would need ", known_.simplify(taught), ", which is not proven"));
     }
 
     const Rehearsal& play_;

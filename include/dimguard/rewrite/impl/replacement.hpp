@@ -5,6 +5,7 @@
 
 #include "dimguard/rewrite/impl/index_check.hpp"
 #include "dimguard/rewrite/impl/interchange.hpp"
+#include "dimguard/rewrite/impl/proposed_if.hpp"
 #include "dimguard/rewrite/impl/rehearsal.hpp"
 #include "dimguard/rewrite/impl/removal.hpp"
 #include "dimguard/rewrite/impl/size_dependence.hpp"
@@ -41,6 +42,14 @@ class Replacement {
   }
 
   bool changes_nothing() const { return pairs_.empty(); }
+
+  /// Whether nothing will read `value` afterwards.
+  bool frees(const ValueData& value) const {
+    const auto is_whole = [&](const Pair& pair) {
+      return pair.old_value == &value && pair.uses.size() == value.uses.size();
+    };
+    return std::ranges::any_of(pairs_, is_whole) && std::ranges::count(leaves_, &value) == 0;
+  }
 
   void list_values(Values& old_values, Values& new_values) const {
     for (const Pair& pair : pairs_) {
@@ -137,7 +146,10 @@ class Replacement {
     const Cond required = proposals_.requirements[proposals_.notes(node).unproven];
     if (!graph_->facts->proven(required)) {
       refusal_ = concat("could not prove ", required, ", which the new ", node.op_type(), " requires");
-    } else if (node.has_subgraphs || (!proposals_.notes(node).proposed && !is_deterministic(Node(&node)))) {
+    } else if (proposals_.notes(node).branch != nullptr) {
+      refusal_ = concat("the new ", node.op_type(), " can't be read outside its branch");
+    } else if ((node.has_subgraphs && proposed_if(proposals_, node) == nullptr) ||
+               (!proposals_.notes(node).proposed && !is_deterministic(Node(&node)))) {
       refusal_ = concat(label(node), " has been removed, and can't be brought back");
     }
   }
@@ -151,6 +163,7 @@ class Replacement {
           refusal_ = concat(quote(value.name), " can't be read outside its subgraph");
         leaves_.push_back(&value);
       } else if (value.producer == nullptr) {
+        if (!value.constant) refusal_ = concat("the input ", quote(value.name), " has been removed");
         constants_.push_back(&value);
       } else if (value.producer->graph != nullptr) {
         refusal_ = concat("the output ", quote(value.name), " has been omitted");
@@ -195,6 +208,11 @@ class Replacement {
       if (refusal_.empty()) refusal_ = SizeDependence(state_, *graph_).loss(*pair.old_value, *pair.new_value);
     }
     if (refusal_.empty()) refusal_ = IndexCheck(state_, *graph_, substitutes).refusal(new_nodes_);
+    for (const NodeData* node : new_nodes_) {
+      for_each_branch_node(proposals_, *node, [&](NodeData& inner, GraphData& branch) {
+        if (refusal_.empty()) refusal_ = IndexCheck(state_, branch, {}, graph_).refusal({&inner});
+      });
+    }
     if (refusal_.empty()) refusal_ = Rehearsal(state_, *graph_).refusal(substitutes);
   }
 
@@ -239,11 +257,20 @@ class Replacement {
       admit_initializer(state_, *value);
       value->name.clear();
     }
+    std::vector<NodeData*> branch_nodes;
     const NodeData* replaced = pairs_.front().old_value->producer;
     for (NodeData* node : new_nodes_) {
       GraphData& home = home_of(*node);
+      fill_branches(proposals_, *node);
       attach(home, *node, &anchor_in(home));
-      proposals_.notes(*node).proposed = false;
+      for_each_branch_node(proposals_, *node, [&](NodeData& inner, GraphData&) { branch_nodes.push_back(&inner); });
+    }
+    new_nodes_.insert(new_nodes_.end(), branch_nodes.begin(), branch_nodes.end());
+    for (NodeData* node : new_nodes_) {
+      proposals_.notes(*node) = {.computes_sizes = proposals_.notes(*node).computes_sizes,
+                                 .unproven = proposals_.notes(*node).unproven};
+      if (node->has_subgraphs) proposals_.ifs.erase(node);
+      import_domain_of(state_.model, *node);
       if (replaced != nullptr && !node->source) node->source = replaced->source;
       node->name.clear();
       for (ValueData* output : node->outputs) {

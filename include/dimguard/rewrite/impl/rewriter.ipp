@@ -24,16 +24,6 @@ inline bool is_same_computation(const NodeData& a, const NodeData& b) {
          std::all_of(a.attributes.begin(), a.attributes.end(), is_in_b);
 }
 
-inline void count_rule(PassReport& report, std::string_view rule) {
-  if (rule.empty()) return;
-  for (RuleCount& known : report.rules) {
-    if (known.rule != rule) continue;
-    ++known.count;
-    return;
-  }
-  report.rules.push_back({std::string(rule), 1});
-}
-
 }  // namespace detail
 
 DIMGUARD_EMITTED BasicRewriter::BasicRewriter(detail::PassContext& context)
@@ -61,7 +51,21 @@ DIMGUARD_EMITTED bool BasicRewriter::proven(Cond cond, Node node) const {
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::changed() const { return state().edits != edits_at_start_; }
-DIMGUARD_EMITTED detail::Facts& BasicRewriter::facts() const { return state().facts(); }
+DIMGUARD_EMITTED detail::Facts& BasicRewriter::facts() const {
+  return context_.branch == nullptr ? state().facts() : *context_.branch->graph->facts;
+}
+
+DIMGUARD_EMITTED void BasicRewriter::expect_no_open_branch() const {
+  if (context_.branch != nullptr) refuse("the program can't change while a branch is being made");
+}
+
+DIMGUARD_EMITTED std::shared_ptr<const void> BasicRewriter::cached(
+    const void* key, std::shared_ptr<const void> (*make)(const AnyProgram&)) const {
+  auto& [edits, analysis] = detail::proposals_of(state()).analyses[key];
+  if (!analysis || edits != state().edits) analysis = make(program());
+  edits = state().edits;
+  return analysis;
+}
 
 DIMGUARD_EMITTED bool BasicRewriter::guard_on_example(Cond cond, detail::NeedsValue needs) {
   const detail::RunningAs running(state(), context_.report.pass, needs);
@@ -113,7 +117,13 @@ DIMGUARD_EMITTED Ints BasicRewriter::static_sizes(Value value) const {
 DIMGUARD_EMITTED detail::ValueData* BasicRewriter::reachable(detail::ValueData& value) {
   detail::ValueData& current = detail::current_value(value);
   const bool omitted = current.graph == nullptr && current.producer != nullptr && current.producer->graph != nullptr;
-  return omitted ? nullptr : &current;
+  const bool was_input = current.graph == nullptr && current.producer == nullptr && !current.constant;
+  if (omitted || was_input) return nullptr;
+  if (current.graph != nullptr || current.producer == nullptr) return &current;
+  const detail::GraphData* home = detail::proposals_of(state()).notes(*current.producer).branch;
+  const detail::ProposedBranch* open = context_.branch;
+  while (home != nullptr && open != nullptr && open->graph != home) open = open->outer;
+  return home == nullptr || open != nullptr ? &current : nullptr;
 }
 
 DIMGUARD_EMITTED void BasicRewriter::place(detail::NodeData& node) {
@@ -126,6 +136,22 @@ DIMGUARD_EMITTED void BasicRewriter::place(detail::NodeData& node) {
   detail::Proposals& proposals = detail::proposals_of(state());
   proposals.notes(node).proposed = true;
   proposals.notes(node).computes_sizes = computing_sizes();
+  // A size is computed once for all scopes, so what holds in a branch must not go into it.
+  const auto is_of_branch = [&](const detail::Operand& operand) {
+    const detail::NodeData* producer = operand.value == nullptr ? nullptr : operand.value->producer;
+    return producer != nullptr && producer->graph == nullptr && proposals.notes(*producer).branch != nullptr;
+  };
+  if (context_.branch != nullptr && (!computing_sizes() || std::ranges::any_of(node.inputs, is_of_branch))) {
+    scope = context_.branch->graph;
+    proposals.notes(node).branch = scope;
+    context_.branch->nodes.push_back(&node);
+  }
+  struct Filled {
+    detail::Proposals& proposals;
+    detail::NodeData& node;
+    ~Filled() { detail::empty_branches(proposals, node); }
+  } const filled{proposals, node};
+  detail::fill_branches(proposals, node);
   try {
     Cond all(true);
     for (const Cond unproven : state().inference.infer_proposed(node, *scope->facts)) all = all && unproven;
@@ -139,6 +165,7 @@ DIMGUARD_EMITTED void BasicRewriter::place(detail::NodeData& node) {
 
 DIMGUARD_EMITTED BasicRewriter::Outcome BasicRewriter::attempt(const Values& old_values, const Values& new_values,
                                                                std::string_view rule, bool same_by_construction) {
+  expect_no_open_branch();
   detail::Replacement replacement(state());
   refusal_ = replacement.plan(old_values, new_values, same_by_construction);
   if (!refusal_.empty()) {
@@ -186,12 +213,14 @@ DIMGUARD_EMITTED bool BasicRewriter::merge(Node duplicate, Node original) {
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::remove(Node node) {
+  expect_no_open_branch();
   if (!node.attached() || !detail::is_unused(*detail::data_of(node)) || !is_removable(node)) return false;
   detail::remove_node(state(), *detail::data_of(node));
   return true;
 }
 
 DIMGUARD_EMITTED bool BasicRewriter::remove(Value value) {
+  expect_no_open_branch();
   if (value.use_count() > 0 || value.is_input() || detail::data_of(value)->graph == nullptr) return false;
   detail::ValueData& data = *detail::data_of(value);
   if (data.is_pinned) return false;

@@ -49,7 +49,8 @@ class SizeDependence {
     const NodeData& was = *old_value.producer;
     const NodeData* is = new_value.graph == nullptr ? new_value.producer : nullptr;
     if (is == nullptr || is->op != was.op || is->inputs.size() != 2 || was.inputs.size() != 2) return {};
-    if (was.op != op::Add && was.op != op::Sub && was.op != op::Mul && was.op != op::Div && was.op != op::Pow) return {};
+    if (was.op != op::Add && was.op != op::Sub && was.op != op::Mul && was.op != op::Div && was.op != op::Pow)
+      return {};
     for (const std::size_t old_side : {0U, 1U}) {
       for (const std::size_t new_side : {0U, 1U}) {
         if (was.inputs[old_side].value != is->inputs[new_side].value) continue;
@@ -106,7 +107,8 @@ class SizeDependence {
       if (value.constant || !walk.seen.insert(&value).second || stop(value)) continue;
       if (has_exact_elements(value)) {
         for (const Dim element : value.elements->values) note(element, walk);
-      } else if (const MaybeRange range = walk.proofs ? walk.proofs->of(&value) : MaybeRange(); range && range->is_single()) {
+      } else if (const MaybeRange range = walk.proofs ? walk.proofs->of(&value) : MaybeRange();
+                 range && range->is_single()) {
         note(range->least, walk);
       } else if (value.producer != nullptr) {
         step_up(value, walk, pending);
@@ -117,7 +119,8 @@ class SizeDependence {
   void step_up(const ValueData& value, Walk& walk, std::vector<ValueData*>& pending) const {
     const NodeData& node = *value.producer;
     if (node.has_subgraphs) return collect_sources(value, pending);
-    const MaybeRange choice = node.op == op::Where && walk.proofs ? walk.proofs->of(node.inputs[0].value) : MaybeRange();
+    const MaybeRange choice =
+        node.op == op::Where && walk.proofs ? walk.proofs->of(node.inputs[0].value) : MaybeRange();
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       ValueData* input = node.inputs[i].value;
       if (input == nullptr || only_sets_size(node.op, i)) continue;

@@ -41,7 +41,9 @@ inline bool is_of_sizes_alone(ProgramState& state, ValueData& root) {
   known.resize(state.model.value_ids(), Truth::Unknown);
   std::vector<ValueData*> pending{&root};
   std::vector<ValueData*> sources;
-  const auto is = [&](Truth truth) { return [&known, truth](const ValueData* each) { return known[each->id] == truth; }; };
+  const auto is = [&](Truth truth) {
+    return [&known, truth](const ValueData* each) { return known[each->id] == truth; };
+  };
   while (!pending.empty()) {
     ValueData& value = *pending.back();
     NodeData* node = value.producer;

@@ -81,14 +81,18 @@ class ValueRanges {
 
   MaybeRange compute(const ValueData& value) {
     if (value.constant) return of_tensor(*value.constant);
-    if (value.elements && value.elements->denominator == 1 && !value.elements->values.empty() && are_exact(value.elements->values)) {
+    if (value.elements && value.elements->denominator == 1 && !value.elements->values.empty() &&
+        are_exact(value.elements->values)) {
       ValueRange range{value.elements->values[0], value.elements->values[0], true};
-      for (const Dim element : value.elements->values) range = {min(range.least, element), max(range.most, element), true};
+      for (const Dim element : value.elements->values)
+        range = {min(range.least, element), max(range.most, element), true};
       return range;
     }
     if (value.producer == nullptr || value.index != 0) return {};
     const NodeData& node = *value.producer;
-    const auto input = [&](std::size_t index) { return index < node.inputs.size() ? of(node.inputs[index].value) : MaybeRange(); };
+    const auto input = [&](std::size_t index) {
+      return index < node.inputs.size() ? of(node.inputs[index].value) : MaybeRange();
+    };
     if (only_rearranges(node.op)) return input(0);
     switch (node.op) {
       case op::Cast:
@@ -135,7 +139,8 @@ class ValueRanges {
       default:
         if (node.inputs.size() != 2) return {};
         if (node.op == op::Div && !is_integer(value.type.element)) return {};
-        if (node.op == op::Mod && Node(value.producer).int_attribute("fmod", 0) != 0 && !is_nonnegative(input(0))) return {};
+        if (node.op == op::Mod && Node(value.producer).int_attribute("fmod", 0) != 0 && !is_nonnegative(input(0)))
+          return {};
         if (value.type.element == ElementType::Bool) return of_test(node.op, input(0), input(1));
         return of_binary(node.op, input(0), input(1));
     }
@@ -147,7 +152,8 @@ class ValueRanges {
     if (!start || !step || !start->is_single() || !step->is_single() || !shape.has_rank(1)) return {};
     const Dim last = start->least + (shape[0] - 1) * step->least;
     if (!constant(step->least)) return ValueRange{min(start->least, last), max(start->least, last), true};
-    return constant(step->least).value() > 0 ? ValueRange{start->least, last, true} : ValueRange{last, start->least, true};
+    return constant(step->least).value() > 0 ? ValueRange{start->least, last, true}
+                                             : ValueRange{last, start->least, true};
   }
 
   MaybeRange of_clip(const NodeData& node, MaybeRange x, const MaybeRange& low, const MaybeRange& high) const {

@@ -40,6 +40,13 @@ DIMGUARD_INLINE DimensionState& SizeLedger::declare(std::string_view name) {
   return dimensions.back();
 }
 
+DIMGUARD_INLINE void SizeLedger::forget(const Symbol& symbol) {
+  const std::size_t place = std::exchange(dimension_of_symbol_[symbol.index], SIZE_MAX);
+  dimensions.erase(dimensions.begin() + static_cast<std::ptrdiff_t>(place));
+  for (std::size_t& later : dimension_of_symbol_) later -= later > place && later != SIZE_MAX ? 1 : 0;
+  std::erase_if(ranges, [&](Cond range) { return std::ranges::count(symbols_of(range), &symbol) > 0; });
+}
+
 DIMGUARD_INLINE void SizeLedger::settle_hint(DimensionState& dimension, Hint unstated) const {
   DimensionHint& stated = dimension.stated;
   const std::string name = quote(stated.name);
@@ -50,8 +57,8 @@ DIMGUARD_INLINE void SizeLedger::settle_hint(DimensionState& dimension, Hint uns
   if (*stated.hint == Hint::Static && stated.formula.empty() && !stated.size) {
     stated.size = stated.example;
     if (!stated.size && policy.per_dimension && policy.axes.empty()) {
-      raise<PolicyError>(concat("the policy names no axis, so dimension ", name,
-                                " would be STATIC; add dg::Dynamic<\"", printable(stated.name), "\"> to it"));
+      raise<PolicyError>(concat("the policy names no axis, so dimension ", name, " would be STATIC; add dg::Dynamic<\"",
+                                printable(stated.name), "\"> to it"));
     }
     if (!stated.size) {
       raise<PolicyError>(concat("dimension ", name, " is STATIC but has no size; state it, as in --dim ",

@@ -16,8 +16,8 @@ DIMGUARD_INLINE std::int64_t SizeLedger::example_of(Dim dim, const Guard& asker)
   const std::optional<std::int64_t> value = evaluate(dim, [&](const Symbol& symbol) {
     const DimensionState* found = dimension(symbol);
     if (found == nullptr) {
-      raise<PolicyError>(concat(describe_asker(asker), "the size ", quote(symbol.name),
-                                " has no example: ", why_no_example(symbol)));
+      raise<PolicyError>(
+          concat(describe_asker(asker), "the size ", quote(symbol.name), " has no example: ", why_no_example(symbol)));
     }
     if (!found->stated.example) {
       raise<PolicyError>(concat(describe_asker(asker), "dimension ", quote(symbol.name),

@@ -31,7 +31,8 @@ struct IrPassCheck {
 template <class Ir>
 class IrRunner : public PassLog {
  public:
-  IrRunner(Ir& ir, BasicSizeContext& sizes, const PipelineOptions& options) : PassLog(sizes.ledger(), options), ir_(ir) {
+  IrRunner(Ir& ir, SizeLedger& ledger, const PipelineOptions& options) : PassLog(ledger, options), ir_(ir) {}
+  IrRunner(Ir& ir, BasicSizeContext& sizes, const PipelineOptions& options) : IrRunner(ir, sizes.ledger(), options) {
     if (!options.observers.empty()) raise<UsageError>("an Observer watches a Program, not an IR of your own");
   }
 
@@ -42,7 +43,7 @@ class IrRunner : public PassLog {
       PartsAccess::run(pass, *this);
     } else if (!skips(pass_name(pass))) {
       run_with_rights(pass_name(pass), needs_value<NeedsOf<Pass>>, [&](PassReport& /*report*/) {
-        SizeAccess<NeedsOf<Pass>> sizes(ledger_);
+        SizeAccess<NeedsOf<Pass>> sizes(ledger_, options_);
         if constexpr (TellsChanges<Pass, Ir>) {
           return pass(ir_, sizes);
         } else {

@@ -55,6 +55,8 @@ class SizeLedger {
   DIMGUARD_INLINE DimensionState* dimension(const Symbol& symbol);
   /// The dimension of this name, made on first use.
   DIMGUARD_INLINE DimensionState& declare(std::string_view name);
+  /// Drops a dimension, with its range.
+  DIMGUARD_INLINE void forget(const Symbol& symbol);
   /// Completes `dimension.stated` and checks it against the policy. `unstated` is the hint of a symbol that has none.
   DIMGUARD_INLINE void settle_hint(DimensionState& dimension, Hint unstated) const;
   DIMGUARD_INLINE void assume_range(DimensionState& dimension);
@@ -106,7 +108,9 @@ class RunningAs {
     ledger.running = &rights_;
   }
   /// The owner's code runs, as an observer's hook does in the middle of a pass.
-  explicit RunningAs(SizeLedger& ledger) : ledger_(ledger), rights_{{}, {}, ledger.running} { ledger.running = nullptr; }
+  explicit RunningAs(SizeLedger& ledger) : ledger_(ledger), rights_{{}, {}, ledger.running} {
+    ledger.running = nullptr;
+  }
   ~RunningAs() { ledger_.running = rights_.outer; }
   RunningAs(const RunningAs&) = delete;
   RunningAs& operator=(const RunningAs&) = delete;

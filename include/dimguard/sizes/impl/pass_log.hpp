@@ -3,34 +3,13 @@
 
 #include <functional>
 
-#include "dimguard/policy/needs.hpp"
+#include "dimguard/sizes/impl/pass_traits.hpp"
 #include "dimguard/sizes/pipeline_report.hpp"
 #include "dimguard/support/config.hpp"
 
 namespace dimguard::detail {
 
 class SizeLedger;
-
-/// Whether `T` is made of other passes, which it runs in a private `run_parts(runner)`.
-template <class T>
-inline constexpr bool is_composite = false;
-
-struct PartsAccess {
-  template <class Composite, class Runner>
-  static void run(const Composite& composite, Runner& runner) {
-    composite.run_parts(runner);
-  }
-};
-
-/// The pass's own `name`, or else that of its type.
-template <class Pass>
-std::string_view pass_name(const Pass& pass) {
-  if constexpr (requires { std::string_view(pass.name); }) {
-    return pass.name;
-  } else {
-    return type_name<Pass>();
-  }
-}
 
 class PassLog {
  public:

@@ -108,10 +108,10 @@ class Protection {
   }
 
   [[noreturn]] void refuse(const std::string& what, const Symbol& victim) const {
-    const std::string whom = is_dynamic(victim)
-                                 ? concat(" the DYNAMIC dimension ", quote(victim.name))
-                                 : concat(" dimension ", quote(victim.name), ", and the code does not declare ExamplesOf<\"",
-                                          printable(victim.name), "\">");
+    const std::string whom =
+        is_dynamic(victim) ? concat(" the DYNAMIC dimension ", quote(victim.name))
+                           : concat(" dimension ", quote(victim.name), ", and the code does not declare ExamplesOf<\"",
+                                    printable(victim.name), "\">");
     raise<PolicyError>(concat(describe_asker(asker_), printable(what), whom, "; decide with proven(cond) instead"));
   }
 

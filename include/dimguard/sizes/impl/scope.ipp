@@ -6,7 +6,8 @@
 namespace dimguard {
 
 struct SizeQueries::Locals {
-  Locals(detail::SymbolTable& symbols, const SizeQueries& around) : outer(around.locals_), facts(symbols, *around.facts_) {}
+  Locals(detail::SymbolTable& symbols, const SizeQueries& around)
+      : outer(around.locals_), facts(symbols, *around.facts_) {}
 
   std::shared_ptr<Locals> outer;
   detail::Facts facts;

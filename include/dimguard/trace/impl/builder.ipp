@@ -120,7 +120,7 @@ DIMGUARD_INLINE Value BasicBuilder::parameter(const std::string& name, Tensor da
     refuse(detail::concat("a parameter needs a name of its own, which ", detail::quote(name), " is not"));
   }
   detail::ValueData& value = built.model.new_value(name);
-  value.initializer = std::make_shared<Tensor>(std::move(data));
+  value.initializer = std::make_shared<Tensor>(detail::TensorAccess::sealed(std::move(data)));
   built.inference.infer_initializer(value);
   detail::add_initializer(*built.model.main, value);
   return parameters_[name] = Value(&value);

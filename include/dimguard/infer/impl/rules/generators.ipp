@@ -18,7 +18,10 @@ inline std::shared_ptr<const Tensor> constant_tensor(const ShapeContext& ctx) {
   if (name == "value" || (sparse && !attribute.payload->tensors.empty())) {
     return {attribute.payload, sparse ? &attribute.payload->tensors.front() : node.tensor_attribute(name)};
   }
-  const auto shared = [](Tensor tensor) { return std::make_shared<const Tensor>(std::move(tensor)); };
+  const auto shared = [](Tensor tensor) {
+    TensorAccess::seal(tensor);
+    return std::make_shared<const Tensor>(std::move(tensor));
+  };
   const auto list = [&](const auto* values) {
     return shared(Tensor::of({static_cast<std::int64_t>(values->size())}, *values));
   };
