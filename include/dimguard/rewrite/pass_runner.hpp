@@ -50,4 +50,5 @@ AnyPass make_any_pass(const Pass& pass) {
 #include "dimguard/rewrite/impl/model_editor.ipp"
 #include "dimguard/rewrite/impl/pass_runner.ipp"
 #include "dimguard/rewrite/impl/rewriter.ipp"
+#include "dimguard/rewrite/impl/unrolling.ipp"
 #endif

@@ -110,6 +110,9 @@ class BasicRewriter : public Emitter {
   /// Replaces a call of a local function by its body, or an If whose condition is proven by that branch. Returns
   /// whether it did.
   bool inline_node(Node node);
+  /// Replaces a Loop or Scan by copies of its body, if it provably makes one number of trips, and at most `most_trips`.
+  /// Returns whether it did.
+  bool unroll(Node loop, std::size_t most_trips);
 
   /// Adds a finding, in this pass's name.
   void report(Level level, std::string rule, std::string message, Node node = {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dimguard/ir/copy.hpp"
+#include "dimguard/rewrite/impl/inlined_names.hpp"
 #include "dimguard/rewrite/impl/removal.hpp"
 #include "dimguard/rewrite/rewriter.hpp"
 #include "dimguard/support/error.hpp"
@@ -10,20 +11,6 @@
 
 namespace dimguard {
 namespace detail {
-
-/// Gives a node that enters a new scope, and all within it, names that nothing else has.
-inline void rename_inlined(FreshNames& names, NodeData& node, const std::string& prefix) {
-  const auto rename = [&](ValueData* value) {
-    if (value != nullptr) value->name = names.take(prefix + value->name);
-  };
-  if (!node.name.empty()) node.name = names.take(prefix + node.name);
-  for (ValueData* output : node.outputs) rename(output);
-  for_each_subgraph(node, [&](const GraphData& graph) {
-    for (ValueData* input : graph.inputs) rename(input);
-    for (ValueData* stored : graph.initializers) rename(stored->is_input ? nullptr : stored);
-    for (NodeData* inner = graph.first; inner != nullptr; inner = inner->next) rename_inlined(names, *inner, prefix);
-  });
-}
 
 /// Whether the body means the same in the model, and gives every output that the call has.
 inline bool can_inline(const Model& model, const NodeData& call) {
