@@ -116,6 +116,30 @@ const Case values[] = {
     {23, "float[1, 1, 1, 2] a = {1, 2}, float[1, 1] c = {0}, float[1, 1] s = {1}, int64[1, 1] p = {0}", "y = RotaryEmbedding(a, c, s, p)", "float[1, 1, 1, 2] e = {-2, 1}"},
     {18, "float[1, 2, 4] b = {0, 0, 1, 1, 0, 0, 1, 2}, float[1, 1, 2] s = {1, 2}, int64 n = {2}, float t = {0.4}", "y = NonMaxSuppression(b, s, n, t)", "int64[1, 3] e = {0, 0, 1}"},
     {18, "float[2, 1] a = {1, 2}", "y = com.microsoft.FusedMatMul<transA = 1, alpha = 0.5>(a, a)", "float[1, 1] e = {2.5}"},
+    {17, "float[1, 4] a = {1, 2, 3, 5}, int64 two = {2}", "y = STFT(a, two, , two)", "float[1, 2, 2, 2] e = {3, 0, -1, 0, 8, 0, -2, 0}"},
+    {9, "float[1, 1, 2, 3] a = {1, 2, 3, 4, 5, 6}", "y = Crop<border = [1, 1, 0, 0]>(a)", "float[1, 1, 1, 2] e = {5, 6}"},
+    {9, "float[1, 2, 1, 1] a = {1, 2}", "y = ImageScaler<scale = 2.0, bias = [10.0, 20.0]>(a)", "float[1, 2, 1, 1] e = {12, 24}"},
+    // ONNX Runtime's attention, again with equal scores. Its last causal query sees all the keys.
+    {18, "float[1, 2, 1] q = {0, 0}, float[1, 3, 1] v = {3, 9, 30}", "y = com.microsoft.MultiHeadAttention<num_heads = 1, unidirectional = 1>(q, v, v)", "float[1, 2, 1] e = {3, 14}"},
+    {18, "float[1, 1, 2] q = {0, 0}, float[1, 1, 1] v = {30}, float[1, 1, 2, 1] p = {3, 9}, int32[1] last = {2}, int32 n = {3}", "y, k, w = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 1>(q, v, v, p, p, last, n)", "float[1, 1, 2] e = {14, 14}"},
+    {18, "float[1, 1, 1] q = {0}, float[1, 1, 1] v = {30}, float[1, 1, 2, 1] p = {3, 9}, int32[1] last = {2}, int32 n = {3}", "o, k, y = com.microsoft.GroupQueryAttention<num_heads = 1, kv_num_heads = 1, local_window_size = 2, sliding_window_cache = 1>(q, v, v, p, p, last, n)", "float[1, 1, 2, 1] e = {9, 30}"},
+    {18, "float[1, 1, 4] a = {1, 2, 3, 4}, int64[1, 1] p = {0}, float[1, 2] c = {0, 7}, float[1, 2] s = {1, 7}", "y = com.microsoft.RotaryEmbedding<num_heads = 1, rotary_embedding_dim = 2>(a, p, c, s)", "float[1, 1, 4] e = {-2, 1, 3, 4}"},
+    // Its quantized operators saturate.
+    {18, "uint8[2] a = {14, 250}, float s = {0.5}, uint8 z = {10}", "y = com.microsoft.QLinearAdd(a, s, z, a, s, z, s, z)", "uint8[2] e = {18, 255}"},
+    {18, "uint8[2] a = {14, 8}, float s = {0.5}, uint8 z = {10}", "y = com.microsoft.QLinearMul(a, s, z, a, s, z, s, z)", "uint8[2] e = {18, 12}"},
+    {18, "uint8[1] a = {14}, float s = {0.5}, float t = {1}, uint8 z = {10}", "y = com.microsoft.QLinearConcat<axis = 0>(s, z, a, s, z, a, t, z)", "uint8[2] e = {14, 18}"},
+    {18, "uint8[1, 1, 3] a = {10, 14, 30}, float s = {0.5}, uint8 z = {10}", "y = com.microsoft.QLinearAveragePool<kernel_shape = [2]>(a, s, z, s, z)", "uint8[1, 1, 2] e = {12, 22}"},
+    {18, "uint8[1, 2] a = {12, 14}, float s = {0.5}, uint8 z = {10}", "y = com.microsoft.QGemm<transB = 1>(a, s, z, a, s, z)", "float[1, 1] e = {5}"},
+    // Classical models and their features.
+    {18, "int64[3] a = {4, 7, 9}, int64[2] i = {2, 0}", "y = ai.onnx.ml.ArrayFeatureExtractor(a, i)", "int64[1, 2] e = {9, 4}"},
+    {18, "float[2] a = {1, nan}", "f = ai.onnx.ml.Imputer<imputed_value_floats = [5.0], replaced_value_float = nan>(a) y = ai.onnx.ml.Scaler<offset = [1.0], scale = [2.0]>(f)", "float[2] e = {0, 8}"},
+    {18, "float[2, 2] a = {1, -3, 0, 0}", "y = ai.onnx.ml.Normalizer<norm = \"L1\">(a)", "float[2, 2] e = {0.25, -0.75, 0, 0}"},
+    {18, "string[2] a = {\"b\", \"c\"}", "y = ai.onnx.ml.LabelEncoder<keys_strings = [\"a\", \"b\"], values_int64s = [4, 7]>(a)", "int64[2] e = {7, -1}"},
+    {18, "int64[2] a = {7, 5}", "y = ai.onnx.ml.OneHotEncoder<cats_int64s = [4, 7]>(a)", "float[2, 2] e = {0, 1, 0, 0}"},
+    {18, "float[2, 1] a = {1, -1}", "y, s = ai.onnx.ml.LinearClassifier<classlabels_ints = [4, 7], coefficients = [1.0, -1.0], intercepts = [0.0, 0.5]>(a)", "int64[2] e = {4, 7}"},
+    {18, "float[3, 1] a = {1, 2, nan}", "y = ai.onnx.ml.TreeEnsembleRegressor<n_targets = 1, base_values = [0.5], nodes_treeids = [0, 0, 0], nodes_nodeids = [0, 1, 2], nodes_modes = [\"BRANCH_LEQ\", \"LEAF\", \"LEAF\"], nodes_featureids = [0, 0, 0], nodes_values = [1.0, 0.0, 0.0], nodes_truenodeids = [1, 0, 0], nodes_falsenodeids = [2, 0, 0], nodes_missing_value_tracks_true = [1, 0, 0], target_treeids = [0, 0], target_nodeids = [1, 2], target_ids = [0, 0], target_weights = [10.0, 20.0]>(a)", "float[3, 1] e = {10.5, 20.5, 10.5}"},
+    {18, "string[2] a = {\"ab, c\", \"d\"}", "y = com.microsoft.Tokenizer<mark = 0, mincharnum = 1, pad_value = \"#\", tokenexp = \"[a-z]+\">(a)", "string[2, 2] e = {\"ab\", \"c\", \"d\", \"#\"}"},
+    {18, "int64[4] a = {1, 2, 1, 2}", "y = TfIdfVectorizer<mode = \"TF\", min_gram_length = 1, max_gram_length = 2, max_skip_count = 0, pool_int64s = [1, 2, 1], ngram_counts = [0, 1], ngram_indexes = [0, 1]>(a)", "float[2] e = {2, 1}"},
 };
 
 const Case errors[] = {
@@ -133,13 +157,16 @@ const Case errors[] = {
     {18, "float[1] a = {1}", "y = Relu<leak = 0.5>(a)", "there is no kernel for Relu at opset 18 with these attributes"},
     {18, "float[1] a = {1}", "y = com.microsoft.Gelu<exact = 0>(a)", "com.microsoft.Gelu at opset 1 with these attributes"},
     {28, "float[1] a = {1}, float[2] b = {1, 2}", "y = SwiGLU(a, b)", "the value"},
+    {18, "float[1, 1, 1] q = {0}, float[1, 1, 1, 1] p = {3}", "y = com.microsoft.MultiHeadAttention<num_heads = 1>(q, q, q, , , , p, p)", "a past without a present"},
+    {18, "float[1, 1, 1] a = {0}, float[1, 4] w = {1, 2, 3, 4}, float[4] b = {0, 0, 0, 0}", "y, k = com.microsoft.Attention<num_heads = 1, qkv_hidden_sizes = [1, 1, 2]>(a, w, b)", "keys and values of different sizes"},
+    {18, "string[1] a = {\"a\"}", "y = com.microsoft.Tokenizer<mark = 0, mincharnum = 1, pad_value = \"#\", tokenexp = \"\\\\w+\">(a)", "the pattern"},
 };
 // clang-format on
 
 dg::detail::Model model_of(int opset, std::string_view inputs, std::string_view nodes) {
   std::vector<dg::Finding> findings;
   return dg::detail::parse_model(concat("<ir_version: 10, opset_import: [\"\": ", opset,
-                                        ", \"com.microsoft\": 1]> g () => (y) <", inputs, "> {", nodes, '}'),
+                                        ", \"com.microsoft\": 1, \"ai.onnx.ml\": 3]> g () => (y) <", inputs, "> {", nodes, '}'),
                                  findings);
 }
 
@@ -183,7 +210,7 @@ TEST_CASE("every operator but those on images and text has a kernel") {
     if (!dg::detail::has_kernel(dg::Node(&model.new_node(static_cast<dg::Op>(code)))))
       missing.push_back(dg::detail::op_infos[code].name);
   }
-  CHECK(dg::detail::join(missing) == "ImageDecoder, RegexFullMatch, StringNormalizer, StringSplit, TfIdfVectorizer");
+  CHECK(dg::detail::join(missing) == "ImageDecoder, RegexFullMatch, StringNormalizer, StringSplit");
 }
 
 const dg::Ints extremes{INT64_MIN, -3, -1, 0, 1, 3, 1 << 30, INT64_MAX};

@@ -223,6 +223,13 @@ TEST_CASE("operators of other domains") {
        "float[N, 2]"},
       {"maps", "g (float[N, 2] x) => (y) { y = ai.onnx.ml.ZipMap<classlabels_int64s = [0, 1]>(x) }",
        "seq(map(int64, float))"},
+      {"labels picked from a list, whose rank runtimes dispute",
+       R"(g (int64[N] i) => (y) <int64[3] labels = {4, 7, 9}, int64[1] flat = {-1}> {
+          l = ai.onnx.ml.ArrayFeatureExtractor(labels, i)  y = Reshape(l, flat) })",
+       "int64[N]"},
+      {"a state that is one shorter than the kernel",
+       "g (float[B, 4, S] x, float[4, 1, 3] w) => (y) { out, y = com.microsoft.CausalConvWithState(x, w) }",
+       "float[B, 4, 2]"},
       {"an optimizer",
        R"(g (float r, int64 t, float[N] x, float[N] grad, float[1] h) => (y) {
           x2, y = ai.onnx.preview.training.Adagrad(r, t, x, grad, h) })",

@@ -20,7 +20,7 @@ import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
 
-MICROSOFT = "com.microsoft"
+MICROSOFT, ML = "com.microsoft", "ai.onnx.ml"
 
 
 def node(op: str, inputs: Sequence[Any], opset: int = 19, outputs: str = "y", **attributes: Any) -> onnx.ModelProto:
@@ -31,7 +31,7 @@ def node(op: str, inputs: Sequence[Any], opset: int = 19, outputs: str = "y", **
     results = [letter.strip("_") for letter in outputs]
     made = helper.make_node(op_type, names, results, domain=domain, **attributes)
     graph = helper.make_graph([made], "g", [], [onnx.ValueInfoProto(name=name) for name in results if name], stored)
-    imports = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1)]
+    imports = [helper.make_opsetid("", opset), helper.make_opsetid(MICROSOFT, 1), helper.make_opsetid(ML, 3)]
     return helper.make_model(graph, opset_imports=imports, ir_version=10)
 
 
@@ -151,6 +151,125 @@ def contrib(d: Draw) -> Iterator[onnx.ModelProto]:
     yield own("MultiHeadAttention", [*d.floats(3, 2, 3, 8), None, None, None, *d.floats(2, 2, 2, 5, 4)], "ykv", **heads)
     positions = d.one(np.array([1]), d.array(0, 4, [2, 3]))
     yield own("RotaryEmbedding", [x, positions, *d.floats(2, 5, 2)], interleaved=d.one(0, 1))
+    yield own("RotaryEmbedding", [x, positions, *d.floats(2, 5, 2)], num_heads=2, rotary_embedding_dim=2)
+    yield own("MultiHeadAttention", [x, *d.floats(2, 2, d.one(2, 5), 8)], **heads)
+    lowest = float(np.finfo(np.float32).min)
+    yield own("MultiHeadAttention", [x, x, x, None, mask[:, ::-1]], mask_filter_value=lowest, **heads)
+
+
+def grouped_attention(d: Draw) -> Iterator[onnx.ModelProto]:
+    # A prompt that may be padded, one more token of sequences of different lengths, and several more of one sequence.
+    for length, total, lengths in ((4, 4, [4, d.one(2, 4)]), (1, 6, [6, d.one(1, 3)]), (3, 7, [7])):
+        batch, rotary = len(lengths), d.one(0, 1)
+        parts = [d.floats(batch, length, width) for width in (64, 32, 32)]
+        inputs = [*d.one(parts, [np.concatenate(parts, 2), None, None])]
+        inputs += [*d.floats(2, batch, 2, d.one(total - length, 9), 16), np.array(lengths, np.int32) - 1, np.int32(total)]
+        inputs += [*d.floats(2, 12, 8), d.one(None, d.array(0, 5, [batch, length]))] if rotary else [None] * 3
+        inputs += [d.one(None, d.floats(d.one(1, batch), d.one(1, 4), length, total)), d.one(None, d.floats(4))]
+        attributes = {"num_heads": 4, "kv_num_heads": 2, "do_rotary": rotary, "rotary_interleaved": d.one(0, 1)}
+        attributes |= {"local_window_size": d.one(-1, 2), "softcap": d.one(0.0, 2.0), "smooth_softmax": d.one(0, 1)}
+        yield node(f"{MICROSOFT}.GroupQueryAttention", inputs, 19, "ykv", **attributes)
+
+
+def quantized(d: Draw) -> Iterator[onnx.ModelProto]:
+    dtype, low = d.one((np.uint8, 0), (np.int8, -128))
+
+    def own(op: str, inputs: Sequence[Any], **attributes: Any) -> onnx.ModelProto:
+        return node(f"{MICROSOFT}.{op}", inputs, **attributes)
+
+    def scaled(scale: float = 0.05) -> list[Any]:
+        return [np.float32(scale * d.random.uniform(1, 2)), d.array(low + 100, low + 150, [], dtype)]
+
+    def given(*sizes: int) -> list[Any]:
+        return [d.array(low + 64, low + 191, sizes, dtype), *scaled()]
+
+    yield own("QLinearAdd", [*given(2, 3, 40), *given(*d.one([2, 3, 40], [3, 1])), *scaled()])
+    yield own("QLinearMul", [*given(2, 3, 4), *given(3, 1), *scaled(0.2)])
+    yield own("QLinearSigmoid", [*given(4, 9), *scaled(0.01)])
+    yield own("QLinearLeakyRelu", [*given(4, 9), *scaled()], alpha=0.2)
+    softmax = own("QLinearSoftmax", [*given(2, 3, 4), np.float32(1 / 256), dtype(low)], axis=1)
+    softmax.graph.node[0].attribute.append(helper.make_attribute("opset", d.one(11, 13)))
+    yield softmax
+    yield own("QLinearWhere", [d.array(0, 1, [3, 4], np.bool_), *given(3, 4), *given(4), *scaled()])
+    yield own("QLinearConcat", [*scaled(), *given(2, 3), *given(2, 1)], axis=-1)
+    last = d.one(0, 1)
+    yield own("QLinearGlobalAveragePool", [*given(2, 3, 4, 3), *scaled()], channels_last=last)
+    window = {"kernel_shape": [3, 2], "pads": d.ints(0, 1, 4), "strides": d.ints(1, 2, 2), "channels_last": last}
+    yield own("QLinearAveragePool", [*given(2, 4, 5, 4), *scaled()], count_include_pad=d.one(0, 1), **window)
+    yield own("QLinearConv", [*given(2, 4, 5, 4), *given(3, 4, 3, 2), *scaled(0.5)], **window)
+    product = [*given(4, 4), *given(4, 4), d.array(-99, 99, [4], np.int32), *d.one([], scaled(0.5))]
+    yield own("QGemm", product, alpha=0.5, transA=d.one(0, 1), transB=d.one(0, 1))
+    weights = [d.array(-60, 60, [2, size, 12], np.int8) for size in (4, 3)]
+    scales = [np.abs(d.floats(*d.one([2], [2, 12]))) / 50 for _ in weights]
+    parameters = [each for scale in scales for each in (scale, np.zeros(scale.shape, np.int8))]
+    recurrent = [d.floats(3, 2, 4), *weights, d.floats(2, 24), *[None] * 4, *parameters]
+    yield own("DynamicQuantizeLSTM", recurrent, outputs="yhc", hidden_size=3, direction="bidirectional")
+
+
+def trees(d: Draw, leaf: str, targets: int, least: float = -1) -> dict[str, Any]:
+    """Two trees, each of two tests and three leaves."""
+    modes = [f"BRANCH_{d.one('LEQ', 'LT', 'GTE', 'GT', 'EQ', 'NEQ')}" for _ in range(2)]
+    return {
+        "nodes_treeids": [0] * 5 + [1] * 5,
+        "nodes_nodeids": [0, 1, 2, 3, 4] * 2,
+        "nodes_modes": [*modes, "LEAF", "LEAF", "LEAF"] * 2,
+        "nodes_featureids": d.ints(0, 2, 10),
+        "nodes_values": [float(each) for each in d.ints(-1, 1, 10)],
+        "nodes_truenodeids": [1, 3, 0, 0, 0] * 2,
+        "nodes_falsenodeids": [2, 4, 0, 0, 0] * 2,
+        "nodes_missing_value_tracks_true": d.ints(0, 1, 10),
+        f"{leaf}_treeids": [0, 0, 0, 1, 1, 1],
+        f"{leaf}_nodeids": [2, 3, 4] * 2,
+        f"{leaf}_ids": d.ints(0, targets - 1, 6),
+        f"{leaf}_weights": [least, *d.random.uniform(least, 0.5, 5).tolist()],
+    }
+
+
+def classical(d: Draw) -> Iterator[onnx.ModelProto]:
+    def own(op: str, inputs: Sequence[Any], outputs: str = "y", **attributes: Any) -> onnx.ModelProto:
+        return node(f"{ML}.{op}", inputs, 19, outputs, **attributes)
+
+    def numbers(count: int) -> Any:
+        return d.floats(count).tolist()
+
+    x, ids = d.floats(*d.one([5, 3], [3])), d.array(0, 4, [2, 3])
+    holed = np.where(d.floats(9, 3) > 1, np.nan, d.array(-1, 1, [9, 3])).astype(np.float32)
+    yield own("ArrayFeatureExtractor", [x, d.array(0, 2, [2, 2])])
+    yield own("Binarizer", [x], threshold=0.3)
+    yield own("Scaler", [d.one(x, ids)], offset=numbers(3), scale=numbers(3))
+    yield own("Imputer", [holed], imputed_value_floats=numbers(d.one(1, 3)), replaced_value_float=np.nan)
+    yield own("Normalizer", [x], norm=d.one("MAX", "L1", "L2"))
+    yield own("FeatureVectorizer", [d.floats(2, 3), d.floats(2, 1)], inputdimensions=[2, 2])
+    yield own("CategoryMapper", [ids], cats_int64s=[3, 1], cats_strings=["a", "b"], default_string="c")
+    yield own("LabelEncoder", [ids], keys_int64s=[3, 1], **d.one({"values_floats": [0.5, 2.0]}, {"values_int64s": [7, 8]}))
+    yield own("OneHotEncoder", [ids], cats_int64s=[3, 1, 2])
+    transform = {"post_transform": d.one("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO")}
+    yield own("LinearRegressor", [x], coefficients=numbers(6), intercepts=numbers(2), targets=2, **transform)
+    for planes, labels in ((3, [4, 7, 9]), (2, [4, 7]), (1, [4, 7])):
+        linear = {"coefficients": numbers(3 * planes), "intercepts": numbers(planes), **(transform if planes > 1 else {})}
+        yield own("LinearClassifier", [x], "yz", classlabels_ints=labels, **linear)
+    kernel = {"kernel_type": d.one("LINEAR", "POLY", "RBF", "SIGMOID"), "kernel_params": [0.5, 1.0, 2.0]}
+    vectors = {"n_supports": 2, "support_vectors": numbers(6), "coefficients": numbers(2), "rho": numbers(1)}
+    yield own("SVMRegressor", [x], one_class=d.one(0, 1), **kernel, **vectors)
+    aggregate = {"aggregate_function": d.one("SUM", "AVERAGE", "MIN", "MAX"), **transform}
+    yield own("TreeEnsembleRegressor", [holed], n_targets=2, base_values=numbers(2), **aggregate, **trees(d, "target", 2))
+    three = {"classlabels_strings": ["a", "b", "c"], **d.one({}, {"base_values": numbers(3)}), **transform}
+    yield own("TreeEnsembleClassifier", [holed], "yz", **three, **trees(d, "class", 3))
+    two = {"classlabels_int64s": [4, 7], **d.one({}, {"base_values": [0.1]})}
+    yield own("TreeEnsembleClassifier", [holed], "yz", **two, **trees(d, "class", 1, 0.01))
+    yield own("TreeEnsembleClassifier", [holed], "yz", post_transform=d.one("NONE", "LOGISTIC"), **two, **trees(d, "class", 1, -0.5))
+
+    text = np.array([["a big  cat, a dog"], ["x;yy zz"], [""]], object)
+    cutting = d.one({"tokenexp": "[a-z]+"}, {"separators": [" ", "[,;]"]})
+    yield node(f"{MICROSOFT}.Tokenizer", [text], mark=d.one(0, 1), mincharnum=d.one(1, 2), pad_value="#", **cutting)
+    pool = {"pool_int64s": [0, 2, 0, 1, 2, 2], "ngram_counts": [0, 2], "ngram_indexes": [0, 1, 2, 3], "weights": numbers(4)}
+    grams = {"min_gram_length": d.one(1, 2), "max_gram_length": 2, "max_skip_count": d.one(0, 2)}
+    yield node("TfIdfVectorizer", [d.array(0, 2, [2, 7])], mode=d.one("TF", "IDF", "TFIDF"), **pool, **grams)
+    image = d.floats(1, 2, 6, 7)
+    yield node("Crop", [image], 9, border=d.ints(0, 2, 4), **d.one({}, {"scale": [2, 3]}))
+    yield node("ImageScaler", [image], 9, scale=0.5, bias=numbers(2))
+    yield node("Affine", [image], 9, alpha=0.5, beta=2.0)
+    yield node("STFT", [d.floats(2, 20), np.int64(3), d.floats(8)])
 
 
 def fault(program: Path, model: onnx.ModelProto, expected: Sequence[np.ndarray]) -> str:
@@ -165,7 +284,7 @@ def fault(program: Path, model: onnx.ModelProto, expected: Sequence[np.ndarray])
             if (got.dtype, got.shape) != (want.dtype, want.shape):
                 return f"output {n} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
             if not (np.allclose(got, want, 1e-4, 1e-4) if want.dtype.kind == "f" else np.array_equal(got, want)):
-                return f"output {n} differs by {np.abs(got - want).max()}"
+                return f"output {n} differs in {np.count_nonzero(got != want)} of {want.size} elements"
     return ""
 
 
@@ -181,9 +300,10 @@ def main() -> int:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     compared: dict[str, int] = {}
     faults = 0
+    kinds = (windows, resampling, recurrences, tensors, contrib, grouped_attention, quantized, classical)
     for seed in range(args.seed, args.seed + args.rounds):
         draw = Draw(seed)
-        for model in itertools.chain(*(kind(draw) for kind in (windows, resampling, recurrences, tensors, contrib))):
+        for model in itertools.chain(*(kind(draw) for kind in kinds)):
             tested = model.graph.node[0]
             compared.setdefault(tested.op_type, 0)
             try:

@@ -8,6 +8,7 @@ Each case is one node with dynamic inputs, run at several sizes. Its outputs mus
 import argparse
 import collections
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -53,10 +54,12 @@ def ones(*shape: int, dtype: type = np.float32) -> np.ndarray:
     return np.ones(shape, dtype)
 
 
-def case(domain: str, name: str, *operands: Operand, outputs: str = "y", **attributes: Any) -> Sample:
+def case(domain: str, name: str, *operands: Operand, outputs: str = "y", opset: int = 16, **attributes: Any) -> Sample:
     """`outputs` lists their names, with `_` for an omitted one."""
     names = [each if isinstance(each, str) else "" if each is None else f"in{i}" for i, each in enumerate(operands)]
     inputs = {name: each for name, each in zip(names, operands, strict=True) if isinstance(each, Input)}
+    if name == "QLinearSoftmax":
+        attributes["opset"] = opset
     results = [name.strip("_") for name in outputs.split()]
     nodes = list(onnx.parser.parse_model(TOTAL_LENGTH).graph.node) if "total" in names else []
     graph = helper.make_graph(
@@ -73,7 +76,7 @@ def case(domain: str, name: str, *operands: Operand, outputs: str = "y", **attri
             if isinstance(each, np.ndarray)
         ],
     )
-    versions = {"": 16, MICROSOFT: 1, ML: 3}
+    versions = {"": opset, MICROSOFT: 1, ML: 3}
     model = helper.make_model(
         graph, ir_version=10, opset_imports=[helper.make_opsetid(*each) for each in versions.items()]
     )
@@ -112,6 +115,16 @@ def attention_cases() -> Iterator[Sample]:
     in_place = (Input("B S 32"), x, x, buffer, buffer, Input("B", np.int32, lambda _: 11), twelve)
     yield case(MICROSOFT, "GroupQueryAttention", *in_place, **grouped | {"outputs": "y k v qk", "qk_output": 1})
     yield case(MICROSOFT, "RotaryEmbedding", x, Input("B S", np.int64), ones(32, 4), ones(32, 4))
+    yield case(
+        MICROSOFT, "Attention", x, ones(16, 56), ones(56), num_heads=2, qkv_hidden_sizes=[16, 16, 24], outputs="y present"
+    )
+    for heads in (1, 2, 4):
+        linear: dict[str, Any] = {"q_num_heads": heads, "kv_num_heads": 2, "update_rule": "linear", "outputs": "y state"}
+        yield case(MICROSOFT, "LinearAttention", Input(f"B S {4 * heads}"), Input("B S 8"), Input("B S 6"), **linear)
+    yield case(MICROSOFT, "CausalConvWithState", Input("B 4 S"), ones(4, 1, 3), outputs="y state")
+    token, shared = Input("B 1 16"), {"num_heads": 2, "past_present_share_buffer": 1, "outputs": "y k v"}
+    masked = (token, token, token, None, None, buffer, buffer, np.array([3], np.int32))
+    yield case(MICROSOFT, "DecoderMaskedMultiHeadAttention", *masked, **shared)
 
 
 def fused_cases() -> Iterator[Sample]:
@@ -140,6 +153,15 @@ def fused_cases() -> Iterator[Sample]:
         MICROSOFT, "FusedConv", Input("B 2 S L"), ones(4, 2, 3, 3), pads=[1] * 4, strides=[2, 1], activation="Relu"
     )
     yield case(MICROSOFT, "CDist", Input("S 3"), Input("L 3"))
+    yield case(MICROSOFT, "UnfoldTensor", Input("B 9 S"), dim=1, size=4, step=2)
+    yield case(MICROSOFT, "MurmurHash3", Input("B S", np.int32))
+    yield case(MICROSOFT, "MatMulInteger16", Input("B S", np.int16), Input("S L", np.int16))
+
+
+def retired_cases() -> Iterator[Sample]:
+    yield case("", "Crop", Input("B 2 9 8"), border=[1, 2, 3, 0], opset=9)
+    yield case("", "Crop", Input("B 2 9 8"), border=[1, 2, 3, 0], scale=[3, 6], opset=9)
+    yield case("", "DynamicSlice", Input("B S L"), np.array([1, -3]), np.array([4, 2**62]), np.array([1, 2]), opset=9)
 
 
 def quantized_cases() -> Iterator[Sample]:
@@ -224,14 +246,32 @@ def ml_cases() -> Iterator[Sample]:
     yield case(ML, "TreeEnsembleClassifier", x, classlabels_int64s=[0, 1], outputs="y z", **stump("class"))
 
 
+def signature_faults() -> Iterator[str]:
+    """The operators of our table for which ONNX Runtime has an attribute or input that the table lacks."""
+    table = Path(__file__).resolve().parents[2] / "include/dimguard/onnx/impl/signature_other_domains.hpp"
+    rows = re.findall(r'\{"([\w.]*)", "(\w+)", (-?\d+),\s*((?:"[^"]*"\s*)+)\}', table.read_text())
+    if not rows or [row[:2] for row in rows] != sorted(row[:2] for row in rows):
+        yield "the table of signatures is empty or not sorted"
+    known = {(domain, name): (int(most), set(re.findall(r"\w+", text))) for domain, name, most, text in rows}
+    for schema in onnxruntime.capi.onnxruntime_pybind11_state.get_all_operator_schema():
+        if (schema.domain, schema.name) not in known or (not schema.domain and schema.since_version > 1):
+            continue
+        most, attributes = known[schema.domain, schema.name]
+        if set(schema.attributes) - attributes or 0 <= most < schema.max_input:
+            yield f"{schema.name} has {schema.max_input} inputs and the attributes {sorted(schema.attributes)}"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("build", type=Path)
     arguments = parser.parse_args(namespace=argparse.Namespace(show_open=True))
     total: collections.Counter[str] = collections.Counter(wrong=0, refused=0)
-    for family in (attention_cases, fused_cases, quantized_cases, ml_cases):
+    for family in (attention_cases, fused_cases, retired_cases, quantized_cases, ml_cases):
         for sample in family():
             check([sample], arguments, total)
+    for fault in signature_faults():
+        print(fault)
+        total["wrong"] += 1
     print(json.dumps(total))
     return 1 if total["wrong"] or total["refused"] or total["exact"] < total["values"] else 0
 

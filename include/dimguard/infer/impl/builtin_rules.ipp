@@ -31,6 +31,7 @@ DIMGUARD_INLINE const ShapeRules& builtin_rules() {
     rules::add_contrib_rules(table);
     rules::add_contrib_attention_rules(table);
     rules::add_contrib_quantized_rules(table);
+    rules::add_retired_rules(table);
     rules::add_ml_rules(table);
     rules::add_preview_rules(table);
     return table;

@@ -12,12 +12,16 @@ DIMGUARD_INLINE void add_arithmetic_kernels(Kernels& table);
 DIMGUARD_INLINE void add_attention_kernels(Kernels& table);
 DIMGUARD_INLINE void add_cast_kernels(Kernels& table);
 DIMGUARD_INLINE void add_contrib_kernels(Kernels& table);
+DIMGUARD_INLINE void add_contrib_attention_kernels(Kernels& table);
+DIMGUARD_INLINE void add_contrib_quantized_kernels(Kernels& table);
 DIMGUARD_INLINE void add_control_flow_kernels(Kernels& table);
 DIMGUARD_INLINE void add_convolution_kernels(Kernels& table);
 DIMGUARD_INLINE void add_generator_kernels(Kernels& table);
 DIMGUARD_INLINE void add_indexing_kernels(Kernels& table);
 DIMGUARD_INLINE void add_layout_kernels(Kernels& table);
 DIMGUARD_INLINE void add_matrix_kernels(Kernels& table);
+DIMGUARD_INLINE void add_ml_features_kernels(Kernels& table);
+DIMGUARD_INLINE void add_ml_models_kernels(Kernels& table);
 DIMGUARD_INLINE void add_normalization_kernels(Kernels& table);
 DIMGUARD_INLINE void add_pooling_kernels(Kernels& table);
 DIMGUARD_INLINE void add_quantization_kernels(Kernels& table);
@@ -29,6 +33,7 @@ DIMGUARD_INLINE void add_sampling_kernels(Kernels& table);
 DIMGUARD_INLINE void add_search_kernels(Kernels& table);
 DIMGUARD_INLINE void add_sequence_kernels(Kernels& table);
 DIMGUARD_INLINE void add_signal_kernels(Kernels& table);
+DIMGUARD_INLINE void add_text_kernels(Kernels& table);
 DIMGUARD_INLINE void add_unary_kernels(Kernels& table);
 
 }  // namespace dimguard::detail::kernels
@@ -38,6 +43,8 @@ DIMGUARD_INLINE void add_unary_kernels(Kernels& table);
 #include "dimguard/eval/impl/kernels/attention.ipp"
 #include "dimguard/eval/impl/kernels/cast.ipp"
 #include "dimguard/eval/impl/kernels/contrib.ipp"
+#include "dimguard/eval/impl/kernels/contrib_attention.ipp"
+#include "dimguard/eval/impl/kernels/contrib_quantized.ipp"
 #include "dimguard/eval/impl/kernels/control_flow.ipp"
 #include "dimguard/eval/impl/kernels/convolution.ipp"
 #include "dimguard/eval/impl/kernels/families.ipp"
@@ -45,6 +52,8 @@ DIMGUARD_INLINE void add_unary_kernels(Kernels& table);
 #include "dimguard/eval/impl/kernels/indexing.ipp"
 #include "dimguard/eval/impl/kernels/layout.ipp"
 #include "dimguard/eval/impl/kernels/matrices.ipp"
+#include "dimguard/eval/impl/kernels/ml_features.ipp"
+#include "dimguard/eval/impl/kernels/ml_models.ipp"
 #include "dimguard/eval/impl/kernels/normalization.ipp"
 #include "dimguard/eval/impl/kernels/pooling.ipp"
 #include "dimguard/eval/impl/kernels/quantization.ipp"
@@ -56,5 +65,6 @@ DIMGUARD_INLINE void add_unary_kernels(Kernels& table);
 #include "dimguard/eval/impl/kernels/search.ipp"
 #include "dimguard/eval/impl/kernels/sequence.ipp"
 #include "dimguard/eval/impl/kernels/signal.ipp"
+#include "dimguard/eval/impl/kernels/text.ipp"
 #include "dimguard/eval/impl/kernels/unary.ipp"
 #endif

@@ -11,12 +11,16 @@ DIMGUARD_INLINE const Kernels& builtin_kernels() {
     add_attention_kernels(table);
     add_cast_kernels(table);
     add_contrib_kernels(table);
+    add_contrib_attention_kernels(table);
+    add_contrib_quantized_kernels(table);
     add_control_flow_kernels(table);
     add_convolution_kernels(table);
     add_generator_kernels(table);
     add_indexing_kernels(table);
     add_layout_kernels(table);
     add_matrix_kernels(table);
+    add_ml_features_kernels(table);
+    add_ml_models_kernels(table);
     add_normalization_kernels(table);
     add_pooling_kernels(table);
     add_quantization_kernels(table);
@@ -28,6 +32,7 @@ DIMGUARD_INLINE const Kernels& builtin_kernels() {
     add_search_kernels(table);
     add_sequence_kernels(table);
     add_signal_kernels(table);
+    add_text_kernels(table);
     add_unary_kernels(table);
     return table;
   }();

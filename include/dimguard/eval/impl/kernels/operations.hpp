@@ -61,6 +61,16 @@ DIMGUARD_INLINE Tensor causal_mask(Context& c, Index rows, Index columns, Index 
 DIMGUARD_INLINE Tensor rotate(Context& c, const Tensor& x, const Tensor& cosines, const Tensor& sines,
                               bool interleaved);
 
+/// The newest version of `ai.onnx.ml` that we know.
+inline constexpr int newest_ml_opset = 5;
+/// The first of the attributes that the node has, be it a list, a tensor or a single value, as a tensor of rank 1. An
+/// empty list counts as absent. Without any, there are no elements.
+DIMGUARD_INLINE Tensor attribute_list(Context& c, std::initializer_list<std::string> names);
+/// An input as a matrix with a row for each example. A list of features is one example.
+DIMGUARD_INLINE Tensor examples_of(Context& c, std::size_t input, ElementType type);
+/// For each element of `x`, the place of the first equal one among `keys`, or else their number. Two NaNs are equal.
+DIMGUARD_INLINE Indices places_among(Context& c, const Tensor& x, const Tensor& keys);
+
 /// Runs the subgraph that an attribute holds.
 DIMGUARD_INLINE Data run_body(Context& c, const char* attribute, Data arguments);
 /// The element type of an output of a subgraph that never ran.
@@ -71,6 +81,12 @@ DIMGUARD_INLINE Tensor reserve_items(Context& c, Index count);
 /// The kernels that other domains share.
 DIMGUARD_INLINE void run_quantize(Context& c);
 DIMGUARD_INLINE void run_dequantize(Context& c);
+/// As Double. `zero` may be nothing, and must broadcast to `x`.
+DIMGUARD_INLINE Tensor less_zero_point(Context& c, const Tensor& x, const Datum& zero);
+/// Rounds what has been divided by its scale, adds the zero point, and saturates.
+DIMGUARD_INLINE Tensor to_quantized(Context& c, const Tensor& scaled, const Datum& zero, ElementType type);
+/// What the node would give as a QLinearConv of `x`, in place of its first input.
+DIMGUARD_INLINE Tensor qlinear_conv(Context& c, const Tensor& x);
 /// DynamicQuantizeLinear's outputs.
 DIMGUARD_INLINE std::array<Tensor, 3> quantize_dynamically(Context& c, const Tensor& x);
 /// The exact product, as Double, of quantized matrices less their zero points, which may be nothing.

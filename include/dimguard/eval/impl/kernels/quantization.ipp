@@ -27,8 +27,7 @@ inline Tensor spread_parameter(Context& c, const Tensor& parameter, const Tensor
   return gather(c, parameter, axis, blocks);
 }
 
-/// As Double. `zero` may be nothing, and must broadcast to `x`.
-inline Tensor less_zero_point(Context& c, const Tensor& x, const Datum& zero) {
+DIMGUARD_INLINE Tensor less_zero_point(Context& c, const Tensor& x, const Datum& zero) {
   Tensor wide = convert(c, x, ElementType::Double);
   if (!zero) return wide;
   require_same_type(x, zero.tensor());
@@ -36,8 +35,7 @@ inline Tensor less_zero_point(Context& c, const Tensor& x, const Datum& zero) {
   return combine(c, op::Sub, wide, convert(c, zero.tensor(), ElementType::Double));
 }
 
-/// Rounds what has been divided by its scale, adds the zero point, and saturates.
-inline Tensor to_quantized(Context& c, const Tensor& scaled, const Datum& zero, ElementType type) {
+DIMGUARD_INLINE Tensor to_quantized(Context& c, const Tensor& scaled, const Datum& zero, ElementType type) {
   Tensor y = convert(c, scaled, ElementType::Double);
   if (is_integer(type)) y = apply(c, {op::Round}, y);
   if (zero) {
@@ -103,12 +101,12 @@ DIMGUARD_INLINE Tensor integer_matmul(Context& c, const Tensor& a, const Datum& 
                 less_zero_point(c, b, listed_parameter(b_zero, 0)));
 }
 
-inline Tensor integer_conv(Context& c, std::size_t x_zero, std::size_t weights, std::size_t weights_zero,
-                           const Tensor* bias) {
+inline Tensor integer_conv(Context& c, const Tensor& x, std::size_t x_zero, std::size_t weights,
+                           std::size_t weights_zero, const Tensor* bias) {
   require(c.input(weights).rank() > 2, "the weights have no spatial axes");
   require(!c.has_input(x_zero) || c.input(x_zero).count() == 1, "the input must have one zero point");
   return convolve(
-      c, less_zero_point(c, c.input(0), listed_parameter(c.datum(x_zero), 0)),
+      c, less_zero_point(c, x, listed_parameter(c.datum(x_zero), 0)),
       less_zero_point(c, c.input(weights), listed_parameter(c.datum(weights_zero), c.input(weights).rank() - 1)), bias);
 }
 
@@ -117,11 +115,11 @@ inline void run_matmul_integer(Context& c) {
 }
 
 inline void run_conv_integer(Context& c) {
-  c.set_output(0, convert(c, integer_conv(c, 2, 1, 3, nullptr), ElementType::Int32));
+  c.set_output(0, convert(c, integer_conv(c, c.input(0), 2, 1, 3, nullptr), ElementType::Int32));
 }
 
 /// The end of QLinearMatMul and QLinearConv, whose scales and zero points are the same inputs.
-inline void requantize(Context& c, const Tensor& sums, std::size_t first_trailing, std::size_t second_trailing) {
+inline Tensor requantize(Context& c, const Tensor& sums, std::size_t first_trailing, std::size_t second_trailing) {
   const auto scale = [&](std::size_t input, std::size_t trailing) {
     return convert(c, listed_parameter(c.input(input), trailing).tensor(), ElementType::Float);
   };
@@ -129,17 +127,19 @@ inline void requantize(Context& c, const Tensor& sums, std::size_t first_trailin
                                 scale(6, first_trailing));
   broadcast_strides(factor.sizes(), sums.sizes());
   const Tensor scaled = combine(c, op::Mul, convert(c, sums, ElementType::Float), factor);
-  c.set_output(0, to_quantized(c, scaled, listed_parameter(c.input(7), first_trailing), c.input(7).type()));
+  return to_quantized(c, scaled, listed_parameter(c.input(7), first_trailing), c.input(7).type());
 }
 
 inline void run_qlinear_matmul(Context& c) {
-  requantize(c, integer_matmul(c, c.input(0), c.datum(2), c.input(3), c.datum(5)), 1, 0);
+  c.set_output(0, requantize(c, integer_matmul(c, c.input(0), c.datum(2), c.input(3), c.datum(5)), 1, 0));
 }
 
-inline void run_qlinear_conv(Context& c) {
-  const Tensor sums = integer_conv(c, 2, 3, 5, c.has_input(8) ? &c.input(8) : nullptr);
-  requantize(c, sums, sums.rank() - 2, sums.rank() - 2);
+DIMGUARD_INLINE Tensor qlinear_conv(Context& c, const Tensor& x) {
+  const Tensor sums = integer_conv(c, x, 2, 3, 5, c.has_input(8) ? &c.input(8) : nullptr);
+  return requantize(c, sums, sums.rank() - 2, sums.rank() - 2);
 }
+
+inline void run_qlinear_conv(Context& c) { c.set_output(0, qlinear_conv(c, c.input(0))); }
 
 DIMGUARD_INLINE void add_quantization_kernels(Kernels& table) {
   add_all(table, {{op::ConvInteger, run_conv_integer},

@@ -6,18 +6,19 @@
 
 namespace dimguard::detail::kernels {
 
-/// RNN, GRU and LSTM. States are `[batch, hidden]`.
+/// RNN, GRU, LSTM and DynamicQuantizeLSTM. States are `[batch, hidden]`.
 class Recurrence {
  public:
   explicit Recurrence(Context& c)
       : c_(c),
-        op_(c.node().op()),
+        is_quantized_(c.node().op() == op::Other),
+        op_(is_quantized_ ? op::LSTM : c.node().op()),
         gates_(op_ == op::LSTM  ? 4
                : op_ == op::GRU ? 3
                                 : 1),
         batch_first_(flag_of(c, "layout")),
         x_(in_time_order(working_input(c, 0))),
-        hidden_(size_of(c.input(2), 2)) {}
+        hidden_(size_of(c.input(2), is_quantized_ ? 1 : 2)) {}
 
   void run() {
     const std::size_t direction = choice_of(c_, "direction", {"forward", "reverse", "bidirectional"});
@@ -25,8 +26,8 @@ class Recurrence {
     const Ints& sizes = x_.sizes();
     require(int_of(c_, "hidden_size", hidden_) == hidden_, "hidden_size does not match the weights");
     const Ints state_sizes{directions, sizes[1], hidden_};
-    const Tensor weights = parameter(1, {directions, gates_ * hidden_, sizes[2]});
-    const Tensor recurrences = parameter(2, {directions, gates_ * hidden_, hidden_});
+    const Tensor weights = matrices(1, directions, sizes[2]);
+    const Tensor recurrences = matrices(2, directions, hidden_);
     const Tensor biases = parameter(3, {directions, 2 * gates_ * hidden_});
     const Tensor first_hidden = parameter(5, state_sizes);
     const Tensor first_cell = parameter(6, state_sizes);
@@ -34,6 +35,9 @@ class Recurrence {
     const Indices lengths(c_, c_.has_input(4) ? c_.input(4) : expand(c_, Tensor::scalar(sizes[0]), {sizes[1]}));
     require_sizes(lengths.tensor, {sizes[1]}, "the lengths");
     for (Index b = 0; b < sizes[1]; ++b) require(lengths[b] >= 0 && lengths[b] <= sizes[0], "a length is out of range");
+    // The range by which a state is quantized would depend on which sequences have ended.
+    if (is_quantized_ && std::any_of(lengths.data, lengths.data + sizes[1], [&](Index n) { return n != sizes[0]; }))
+      unsupported({"sequences of different lengths"});
     read_activations(directions);
     const Tensor y = c_.allocate(x_.type(), joined({sizes[0]}, state_sizes));
     const Tensor last_hidden = c_.allocate(x_.type(), state_sizes);
@@ -41,10 +45,13 @@ class Recurrence {
     for (Index d = 0; y.count() > 0 && d < directions; ++d) {
       const auto own = [&](const Tensor& all) { return without_axis(slice_axis(c_, all, 0, d, 1), 0); };
       const Tensor bias = own(biases);
-      const Tensor projected = combine(c_, op::Add, matmul(c_, x_, own(weights), true), part(bias, 0, gates_));
-      Cell cell{own(recurrences), part(bias, gates_, gates_),
-                own(peepholes),   own(first_hidden),
-                own(first_cell),  activations_.data() + d * std::ssize(activations_) / directions};
+      const Tensor projected = combine(c_, op::Add, product_with(x_, {own(weights), 8, d}), part(bias, 0, gates_));
+      Cell cell{{own(recurrences), 10, d},
+                part(bias, gates_, gates_),
+                own(peepholes),
+                own(first_hidden),
+                own(first_cell),
+                activations_.data() + d * std::ssize(activations_) / directions};
       const bool backwards = direction == 1 || d == 1;
       const Indices times = Indices::zeros(c_, {sizes[1]});
       const Indices rows = Indices::zeros(c_, {sizes[1]});
@@ -69,8 +76,14 @@ class Recurrence {
   }
 
  private:
+  struct Matrix {
+    Tensor weights;
+    std::size_t scale;  // if it is quantized: the input of its scales, which its zero points follow
+    Index direction;
+  };
+
   struct Cell {
-    Tensor recurrence;
+    Matrix recurrence;
     Tensor bias;
     Tensor peepholes;
     Tensor hidden;
@@ -90,6 +103,25 @@ class Recurrence {
         convert(c_, input == 5 || input == 6 ? in_time_order(c_.input(input)) : c_.input(input), x_.type());
     if (given.sizes() != sizes) fail({"input ", input, " must have the sizes ", sizes, ", not ", given.sizes()});
     return given;
+  }
+
+  /// Quantized weights are stored transposed.
+  Tensor matrices(std::size_t input, Index directions, Index depth) const {
+    if (!is_quantized_) return parameter(input, {directions, gates_ * hidden_, depth});
+    require_sizes(c_.input(input), {directions, depth, gates_ * hidden_}, "the weights");
+    return c_.input(input);
+  }
+
+  Tensor product_with(const Tensor& x, const Matrix& matrix) const {
+    if (!is_quantized_) return matmul(c_, x, matrix.weights, true);
+    const auto own = [&](std::size_t input) {
+      return without_axis(slice_axis(c_, c_.input(input), axis_of(0, c_.input(input).rank()), matrix.direction, 1), 0);
+    };
+    const std::array<Tensor, 3> a = quantize_dynamically(c_, x);
+    const Tensor sums = integer_matmul(c_, a[0], a[2], matrix.weights, own(matrix.scale + 1));
+    const Tensor factor = times(own(matrix.scale), a[1]);
+    broadcast_strides(factor.sizes(), sums.sizes());
+    return times(convert(c_, sums, ElementType::Float), factor);
   }
 
   /// Some gates' share of the last axis.
@@ -136,7 +168,7 @@ class Recurrence {
 
   void advance_cell(Cell& cell, const Tensor& input) const {
     const Activation* f = cell.activations;
-    const Tensor recurrent = plus(matmul(c_, cell.hidden, cell.recurrence, true), cell.bias);
+    const Tensor recurrent = plus(product_with(cell.hidden, cell.recurrence), cell.bias);
     const Tensor sums = plus(input, recurrent);
     if (op_ == op::RNN) {
       cell.hidden = activate(f[0], sums);
@@ -146,7 +178,7 @@ class Recurrence {
       const Tensor recalled = flag_of(c_, "linear_before_reset")
                                   ? times(reset, part(recurrent, 2))
                                   : plus(matmul(c_, times(reset, cell.hidden),
-                                                slice_axis(c_, cell.recurrence, 0, 2 * hidden_, hidden_), true),
+                                                slice_axis(c_, cell.recurrence.weights, 0, 2 * hidden_, hidden_), true),
                                          part(cell.bias, 2));
       cell.hidden =
           plus(times(complement(update), activate(f[1], plus(part(input, 2), recalled))), times(update, cell.hidden));
@@ -162,6 +194,7 @@ class Recurrence {
   }
 
   Context& c_;
+  bool is_quantized_;
   Op op_;
   Index gates_;
   bool batch_first_;
@@ -174,6 +207,7 @@ inline void run_recurrence(Context& c) { Recurrence(c).run(); }
 
 DIMGUARD_INLINE void add_recurrent_kernels(Kernels& table) {
   add_all(table, {{op::GRU, run_recurrence}, {op::LSTM, run_recurrence}, {op::RNN, run_recurrence}});
+  add_all(table, "com.microsoft", 1, {{"DynamicQuantizeLSTM", run_recurrence}});
 }
 
 }  // namespace dimguard::detail::kernels

@@ -89,7 +89,8 @@ inline void run_dft(Context& c) {
 }
 
 inline void run_stft(Context& c) {
-  const Tensor x = working_input(c, 0);
+  // PyTorch exports a real signal without its last axis, and ONNX Runtime takes that.
+  const Tensor x = c.input(0).rank() == 2 ? with_axis(working_input(c, 0), 2) : working_input(c, 0);
   require_rank(x, 3, "the signal");
   const Ints& sizes = x.sizes();
   const Index n = scalar_integer(c, 3, c.has_input(2) ? count(c.input(2)) : sizes[1]);

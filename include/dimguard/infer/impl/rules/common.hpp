@@ -89,8 +89,18 @@ DIMGUARD_INLINE Dim known_where(ShapeContext& ctx, Cond valid, Dim size);
 DIMGUARD_INLINE Cond any_zero(std::span<const Dim> sizes);
 /// Requires `size` to be a multiple of `divisor`, and gives the quotient.
 DIMGUARD_INLINE Dim exact_quotient(ShapeContext& ctx, Dim size, Dim divisor);
-/// The number of elements, if it is known. That needs no rank after a Squeeze.
+/// Whether there is a node, and it is this operator of another domain as we know it.
+inline bool is_known_as(Node node, std::string_view domain, std::string_view op_type) {
+  return node && node.op_type() == op_type && node.domain() == domain && !node.calls_function() &&
+         !data_of(node)->is_unknown_variant();
+}
+/// The number of elements, if it is known. That needs no rank after a Squeeze or an ArrayFeatureExtractor.
 DIMGUARD_INLINE std::optional<Dim> element_count(Value value);
+/// The first size of a value whose rank is unknown. A Tokenizer keeps it at either of its ranks.
+inline Dim first_size_of_unranked(ShapeContext& ctx, Value value) {
+  const Value text = is_known_as(value.producer(), "com.microsoft", "Tokenizer") ? value.producer().input(0) : Value();
+  return text && text.shape().ranked() && text.shape().rank() > 0 ? text.shape()[0] : ctx.unknown_size();
+}
 /// `shape` with one size replaced.
 DIMGUARD_INLINE Shape with_size(const Shape& shape, std::size_t axis, Dim size);
 

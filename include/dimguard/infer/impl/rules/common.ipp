@@ -195,7 +195,14 @@ DIMGUARD_INLINE Dim exact_quotient(ShapeContext& ctx, Dim size, Dim divisor) {
 }
 
 DIMGUARD_INLINE std::optional<Dim> element_count(Value value) {
-  if (!value.shape().ranked() && value.producer().op() == op::Squeeze) value = value.producer().input(0);
+  // Bounded, so that a long chain costs no quadratic time.
+  for (int step = 0; step < 8 && value && !value.shape().ranked() && value.producer(); ++step) {
+    const Node node = value.producer();
+    const bool picks_from_list =
+        is_known_as(node, "ai.onnx.ml", "ArrayFeatureExtractor") && node.input(0) && node.input(0).shape().has_rank(1);
+    if (!picks_from_list && node.op() != op::Squeeze && node.op() != op::Cast && node.op() != op::Identity) break;
+    value = node.input(picks_from_list ? 1 : 0);
+  }
   if (!value || !value.shape().ranked()) return {};
   return value.shape().element_count();
 }

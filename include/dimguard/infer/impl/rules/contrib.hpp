@@ -16,6 +16,8 @@ inline void infer_like_first_input(ShapeContext& ctx) { ctx.set_output(0, ctx.el
 DIMGUARD_INLINE void add_contrib_rules(ShapeRules& rules);
 DIMGUARD_INLINE void add_contrib_attention_rules(ShapeRules& rules);
 DIMGUARD_INLINE void add_contrib_quantized_rules(ShapeRules& rules);
+/// The experimental operators that opset 10 dropped.
+DIMGUARD_INLINE void add_retired_rules(ShapeRules& rules);
 /// `ai.onnx.ml`.
 DIMGUARD_INLINE void add_ml_rules(ShapeRules& rules);
 /// `ai.onnx.preview` and `ai.onnx.preview.training`.
@@ -28,5 +30,6 @@ DIMGUARD_INLINE void add_preview_rules(ShapeRules& rules);
 #include "dimguard/infer/impl/rules/contrib_attention.ipp"
 #include "dimguard/infer/impl/rules/contrib_preview.ipp"
 #include "dimguard/infer/impl/rules/contrib_quantized.ipp"
+#include "dimguard/infer/impl/rules/contrib_retired.ipp"
 #include "dimguard/infer/impl/rules/ml.ipp"
 #endif

@@ -106,6 +106,46 @@ inline void pairwise_distances(ShapeContext& ctx) {
   ctx.set_output(0, shared_type(ctx), {a[0], b[0]});
 }
 
+inline void gemm_float8(ShapeContext& ctx) {
+  ctx.set_output(0, type_attribute(ctx, "dtype", ElementType::Float), gemm_shape(ctx, 0, 1, 2));
+}
+
+inline void torch_embedding(ShapeContext& ctx) {
+  if (!ctx.shape(1).ranked()) return ctx.set_output(0, ctx.element_type(0), {});
+  Dims sizes = ctx.shape(1).to_dims();
+  sizes.push_back(shape_of_rank(ctx, 0, 2)[1]);
+  ctx.set_output(0, ctx.element_type(0), sizes);
+}
+
+inline void unfold_tensor(ShapeContext& ctx) {
+  if (!ctx.shape(0).ranked()) return ctx.set_output(0, ctx.element_type(0), {});
+  Dims sizes = ctx.shape(0).to_dims();
+  const std::size_t axis = checked_axis(ctx, ctx.node().int_attribute("dim", -1), sizes.size());
+  const Dim window = positive_attribute(ctx, "size");
+  ctx.require(window <= sizes[axis]);
+  sizes[axis] = floor_div(sizes[axis] - window, positive_attribute(ctx, "step", 1)) + 1;
+  sizes.push_back(window);
+  ctx.set_output(0, ctx.element_type(0), sizes);
+}
+
+inline void complex_product(ShapeContext& ctx) {
+  ctx.set_output(0, shared_type(ctx), broadcast_shapes(ctx, ctx.shape(0), ctx.shape(1)));
+}
+
+inline void murmur_hash(ShapeContext& ctx) {
+  ctx.set_output(0, flag(ctx, "positive", true) ? ElementType::UInt32 : ElementType::Int32, ctx.shape(0));
+}
+
+/// It adds an axis for the tokens, unless the input is empty.
+inline void tokenizer(ShapeContext& ctx) {
+  const Shape& text = ctx.shape(0);
+  if (!text.ranked() || ctx.decide(any_zero(text.dims())) != Truth::False)
+    return ctx.set_output(0, ElementType::String, {});
+  Dims sizes = text.to_dims();
+  sizes.push_back(ctx.data_dependent_size());
+  ctx.set_output(0, ElementType::String, sizes);
+}
+
 inline void like_second_input(ShapeContext& ctx) { ctx.set_output(0, ctx.element_type(1), ctx.shape(1)); }
 inline void copy_between_devices(ShapeContext& ctx) { ctx.set_output(0, ctx.input(0).type()); }
 
@@ -127,6 +167,12 @@ DIMGUARD_INLINE void add_contrib_rules(ShapeRules& rules) {
   add_microsoft_rule(rules, {"FusedConv"}, fused_conv);
   add_microsoft_rule(rules, {"CDist"}, pairwise_distances);
   add_microsoft_rule(rules, {"NGramRepeatBlock"}, like_second_input);
+  add_microsoft_rule(rules, {"GemmFloat8"}, gemm_float8);
+  add_microsoft_rule(rules, {"TorchEmbedding"}, torch_embedding);
+  add_microsoft_rule(rules, {"UnfoldTensor"}, unfold_tensor);
+  add_microsoft_rule(rules, {"ComplexMul", "ComplexMulConj"}, complex_product);
+  add_microsoft_rule(rules, {"MurmurHash3"}, murmur_hash);
+  add_microsoft_rule(rules, {"Tokenizer"}, tokenizer);
 
   // In the default domain: what ONNX never adopted, and what it adopted only at a later opset.
   rules.add("", "SimplifiedLayerNormalization", layer_normalization)
@@ -135,9 +181,6 @@ DIMGUARD_INLINE void add_contrib_rules(ShapeRules& rules) {
       .add("", "ThresholdedRelu", infer_like_first_input, 9)
       .add("", "MemcpyFromHost", copy_between_devices)
       .add("", "MemcpyToHost", copy_between_devices);
-  for (const char* name : {"Affine", "ImageScaler", "ParametricSoftplus", "Scale", "ScaledTanh"}) {
-    rules.add("", name, infer_like_first_input, 9);
-  }
 }
 
 }  // namespace dimguard::detail::rules

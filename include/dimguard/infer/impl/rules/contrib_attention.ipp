@@ -1,6 +1,8 @@
 // ONNX Runtime's attention operators.
 #pragma once
 
+#include <algorithm>
+
 #include "dimguard/infer/impl/rules/contrib.hpp"
 
 namespace dimguard::detail::rules {
@@ -114,6 +116,86 @@ inline void grouped_attention(ShapeContext& ctx) {
                  {query[0], heads, query[1], flag(ctx, "sliding_window_cache") ? ctx.unknown_size() : total});
 }
 
+/// Attention on one token with caches that are written in place: [batch, heads, capacity, head size].
+inline void decoder_masked_attention(ShapeContext& ctx) {
+  const Shape query = shape_of_rank(ctx, 0, 3);
+  ctx.set_output(0, ctx.element_type(0),
+                 has_input(ctx, 1) ? query : with_size(query, 2, exact_quotient(ctx, query[2], 3)));
+  for (const std::size_t index : {std::size_t{1}, std::size_t{2}}) {
+    if (has_input(ctx, index + 4) && flag(ctx, "past_present_share_buffer"))
+      ctx.set_output(index, ctx.input(index + 4).type());
+  }
+}
+
+inline void decoder_masked_self_attention(ShapeContext& ctx) {
+  const Shape x = shape_of_rank(ctx, 0, 3);
+  ctx.set_output(0, ctx.element_type(0), {x[0], x[1], packed_projections(ctx, x[2]).value});
+  if (flag(ctx, "past_present_share_buffer")) ctx.set_output(1, ctx.input(4).type());
+}
+
+/// The tokens of all sequences lie one after the other, and the caches are blocks that are written in place.
+inline void paged_attention(ShapeContext& ctx) {
+  const Shape query = shape_of_rank(ctx, 0, 2);
+  const std::int64_t heads = positive_attribute(ctx, "num_heads");
+  const Dim packed = Dim(positive_attribute(ctx, "kv_num_heads")) * 2 + heads;
+  ctx.set_output(0, ctx.element_type(0),
+                 {query[0], has_input(ctx, 1) ? query[1] : exact_quotient(ctx, query[1], packed) * heads});
+  ctx.set_output(1, ctx.input(3).type());
+  ctx.set_output(2, ctx.input(4).type());
+}
+
+inline void packed_multi_head_attention(ShapeContext& ctx) {
+  const Shape& query = ctx.shape(0);
+  if (query.has_rank(4)) return ctx.set_output(0, ctx.element_type(0), {query[0], query[1] * query[3]});
+  ctx.set_output(0, ctx.element_type(0), has_input(ctx, 2) ? shape_of_rank(ctx, 2, 2) : unknown_shape(ctx, 2));
+}
+
+inline void remove_padding(ShapeContext& ctx) {
+  const Shape x = shape_of_rank(ctx, 0, 3);
+  ctx.set_output(0, ctx.element_type(0), {ctx.data_dependent_size(0, x[0] * x[1]), x[2]});
+  ctx.set_output(1, ElementType::Int32, {x[0], x[1]});
+  ctx.set_output(2, ElementType::Int32, {x[0] + 1});
+  ctx.set_output(3, ElementType::Int32, {1});
+}
+
+inline void restore_padding(ShapeContext& ctx) {
+  const Shape places = shape_of_rank(ctx, 1, 2);
+  ctx.set_output(0, ctx.element_type(0), {places[0], places[1], shape_of_rank(ctx, 0, 2)[1]});
+}
+
+/// Unlike the standard operator, it lets heads of keys be shared, and queries have fewer heads than the state.
+inline void linear_attention(ShapeContext& ctx) {
+  const Shape query = shape_of_rank(ctx, 0, 3);
+  const std::int64_t heads = positive_attribute(ctx, "q_num_heads");
+  const std::int64_t kv_heads = positive_attribute(ctx, "kv_num_heads");
+  const Dim value_size = exact_quotient(ctx, shape_of_rank(ctx, 2, 3)[2], kv_heads);
+  ctx.set_output(0, ctx.element_type(0), {query[0], query[1], value_size * std::max(heads, kv_heads)});
+  ctx.set_output(1, ctx.element_type(has_input(ctx, 3) ? 3 : 0),
+                 {query[0], kv_heads, exact_quotient(ctx, query[2], heads), value_size});
+}
+
+/// The state is the end of the last axis, one shorter than the kernel.
+inline void causal_conv(ShapeContext& ctx) {
+  const std::int64_t axes = positive_attribute(ctx, "ndim", 1);
+  if (axes > 3) ctx.fail("attribute ndim must be at most 3");
+  const std::size_t rank = static_cast<std::size_t>(axes) + 2;
+  const Shape x = shape_of_rank(ctx, 0, rank);
+  const Dim kernel = shape_of_rank(ctx, 1, rank)[-1];
+  ctx.require(kernel >= 1);
+  ctx.set_output(0, ctx.element_type(0), x);
+  ctx.set_output(1, ctx.element_type(0), with_size(x, rank - 1, kernel - 1));
+}
+
+inline void gemma_rotary_embedding(ShapeContext& ctx) {
+  ctx.set_output(0, ctx.input(1).type());
+  ctx.set_output(1, ctx.input(3).type());
+}
+
+inline void gated_position_bias(ShapeContext& ctx) {
+  const Shape tokens = has_input(ctx, 6) ? shape_of_rank(ctx, 6, 2) : shape_of_rank(ctx, 0, 3);
+  ctx.set_output(0, ctx.element_type(0), {tokens[0], positive_attribute(ctx, "num_heads"), tokens[1], tokens[1]});
+}
+
 inline void relative_position_bias(ShapeContext& ctx) {
   ctx.set_output(0, ctx.element_type(0),
                  {1, shape_of_rank(ctx, 0, 2)[1], size_argument(ctx, 1), size_argument(ctx, 2)});
@@ -129,6 +211,16 @@ DIMGUARD_INLINE void add_contrib_attention_rules(ShapeRules& rules) {
   add_microsoft_rule(rules, {"GroupQueryAttention", "SparseAttention"}, grouped_attention);
   add_microsoft_rule(rules, {"LongformerAttention", "RotaryEmbedding"}, infer_like_first_input);
   add_microsoft_rule(rules, {"RelativePositionBias"}, relative_position_bias);
+  add_microsoft_rule(rules, {"GatedRelativePositionBias"}, gated_position_bias);
+  add_microsoft_rule(rules, {"DecoderMaskedMultiHeadAttention"}, decoder_masked_attention);
+  add_microsoft_rule(rules, {"DecoderMaskedSelfAttention"}, decoder_masked_self_attention);
+  add_microsoft_rule(rules, {"PagedAttention"}, paged_attention);
+  add_microsoft_rule(rules, {"PackedMultiHeadAttention"}, packed_multi_head_attention);
+  add_microsoft_rule(rules, {"RemovePadding"}, remove_padding);
+  add_microsoft_rule(rules, {"RestorePadding"}, restore_padding);
+  add_microsoft_rule(rules, {"LinearAttention"}, linear_attention);
+  add_microsoft_rule(rules, {"CausalConvWithState"}, causal_conv);
+  add_microsoft_rule(rules, {"GemmaRotaryEmbedding"}, gemma_rotary_embedding);
 }
 
 }  // namespace dimguard::detail::rules

@@ -104,6 +104,16 @@ inline void matmul_to_float(ShapeContext& ctx) {
   ctx.set_output(0, ctx.element_type(2), matmul_shape(ctx, ctx.shape(0), ctx.shape(1)));
 }
 
+inline void matmul_to_int32(ShapeContext& ctx) {
+  const bool is_unsigned = ctx.element_type(0) == ElementType::UInt16 && ctx.element_type(1) == ElementType::UInt16;
+  const bool is_signed = ctx.element_type(0) == ElementType::Int16 || ctx.element_type(1) == ElementType::Int16;
+  ctx.set_output(0,
+                 is_signed     ? ElementType::Int32
+                 : is_unsigned ? ElementType::UInt32
+                               : ElementType::Undefined,
+                 matmul_shape(ctx, ctx.shape(0), ctx.shape(1)));
+}
+
 /// The weight is packed, so its shape is in the attributes.
 inline void matmul_packed(ShapeContext& ctx) {
   Dims weight{positive_attribute(ctx, "K"), positive_attribute(ctx, "N")};
@@ -151,6 +161,7 @@ DIMGUARD_INLINE void add_contrib_quantized_rules(ShapeRules& rules) {
   add_microsoft_rule(rules, {"QGemm"}, quantized_gemm);
   add_microsoft_rule(rules, {"DynamicQuantizeMatMul", "MatMulIntegerToFloat"}, matmul_to_float);
   add_microsoft_rule(rules, {"MatMulBnb4", "MatMulNBits"}, matmul_packed);
+  add_microsoft_rule(rules, {"MatMulInteger16"}, matmul_to_int32);
   add_microsoft_rule(rules, {"GatherBlockQuantized"}, gather_block_quantized);
   add_microsoft_rule(rules, {"DynamicQuantizeLSTM"}, quantized_lstm);
 }

@@ -44,6 +44,8 @@ inline void infer_size(ShapeContext& ctx) {
 inline void infer_flatten(ShapeContext& ctx) {
   const Shape& shape = ctx.shape(0);
   const std::int64_t given = ctx.node().int_attribute("axis", 1);
+  if (!shape.ranked() && given == 1)
+    return set_reshaped(ctx, {first_size_of_unranked(ctx, ctx.input(0)), ctx.unknown_size()});
   if (!shape.ranked()) return set_reshaped(ctx, {given == 0 ? Dim(1) : ctx.unknown_size(), ctx.unknown_size()});
   const std::size_t axis = checked_axis(ctx, given, given < 0 ? shape.rank() : shape.rank() + 1);
   set_reshaped(ctx, {product(shape.dims().first(axis)), product(shape.dims().subspan(axis))});
