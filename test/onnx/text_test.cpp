@@ -79,11 +79,17 @@ TEST_CASE("other spellings mean the same") {
       {"y = Clip(x, , x)", "y = Clip(x, \"\", x)"},
       {"y =\xC2\xA0Relu(x)", "y = Relu(x)"},
       {"y = ai.onnx.Relu(x,)", "y = Relu(x)"},
+      {"y = Constant <value = float[2] {1e-50, -0.001e-400}> ()", "y = Constant <value = float[2] {0, -0.0}> ()"},
       {"y = Constant <value = float[1] = {1}> ()", "y = Constant <value = float[1] {1e0}> ()"},
   };
   for (const auto& [odd, usual] : pairs)
     CHECK(encode_model(parse(with_nodes(odd))) == encode_model(parse(with_nodes(usual))));
   CHECK(parse("<opset_import: [\"ai.onnx\": 13]> g (x) => (y) { y = Relu(x) }").main->first->opset == 13);
+}
+
+TEST_CASE("opaque is a type before a parenthesis, and else a name") {
+  const std::string text = dg::detail::print_model(parse("g (opaque(my.lib, Handle) x, opaque) => (x, opaque) {}"));
+  check_contains(text, "(opaque(my.lib, Handle) x, opaque)");
 }
 
 TEST_CASE("syntax errors give line and column") {
@@ -96,6 +102,8 @@ TEST_CASE("syntax errors give line and column") {
       {"<irversion: 3>", "no property 'irversion'"},
       {"g () => (w) <float16 w = {1.5}> {}", "bit pattern"},
       {"g () => (w) <float[n] w = {1}> {}", "sizes are numbers"},
+      {"g () => (w) <float w = {1e50}> {}", "out of range"},
+      {"g (opaque(a, b, c) x) => (x) {}", "a domain and a name at most"},
       {"g () => (w) <int64 w = {99999999999999999999}> {}", "out of range"},
       {"g (x) => (y) { y = Transpose <perm = []> (x) }", "perm: ints = []"},
       {"g (x) => (y) { y = Transpose <perm = [1, 2.0]> (x) }", "mixes the types ints and floats"},

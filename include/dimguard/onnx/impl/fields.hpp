@@ -60,6 +60,7 @@ struct TensorTypeField { enum : std::uint32_t { ElementType = 1, Shape = 2 }; };
 /// Sequence and optional.
 struct ContainerTypeField { enum : std::uint32_t { Item = 1 }; };
 struct MapTypeField { enum : std::uint32_t { Key = 1, Item = 2 }; };
+struct OpaqueTypeField { enum : std::uint32_t { Domain = 1, Name = 2 }; };
 struct ShapeField { enum : std::uint32_t { Dim = 1 }; };
 struct DimField { enum : std::uint32_t { Value = 1, Param = 2, Denotation = 3 }; };
 struct OpsetField { enum : std::uint32_t { Domain = 1, Version = 2 }; };

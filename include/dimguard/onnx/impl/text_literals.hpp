@@ -8,6 +8,8 @@
 #include "dimguard/ir/impl/tensor_origin.hpp"
 #include "dimguard/ir/number_format.hpp"
 #include "dimguard/ir/tensor.hpp"
+#include "dimguard/onnx/impl/decoder.hpp"
+#include "dimguard/onnx/impl/fields.hpp"
 #include "dimguard/onnx/impl/text_scanner.hpp"
 
 namespace dimguard::detail::proto {
@@ -40,10 +42,32 @@ std::string float_text(Float number) {
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
+/// Empty unless the kept fields are those of an opaque type whose names are plain words.
+inline std::string opaque_type_text(std::string_view fields) {
+  std::string text;
+  for_each_field(fields, [&](const Field& outer) {
+    if (outer.number != TypeField::Opaque) return;
+    std::string domain;
+    std::string name;
+    for_each_field(outer.bytes(), [&](const Field& field) {
+      if (field.number == OpaqueTypeField::Domain) domain = field.bytes();
+      if (field.number == OpaqueTypeField::Name) name = field.bytes();
+    });
+    const auto is_plain = [](std::string dotted) {
+      std::erase(dotted, '.');
+      return dotted.empty() || is_word(dotted);
+    };
+    if (is_plain(domain) && is_plain(name) && (domain.empty() || !name.empty()))
+      text = concat("opaque(", domain, domain.empty() ? "" : ", ", name, ')');
+  });
+  return text;
+}
+
 /// Empty if the syntax has no way to say it.
 inline std::string type_text(const DeclaredTypePtr& type) {
   using Kind = DeclaredType::Kind;
-  if (!type || type->kind == Kind::Other) return {};
+  if (!type) return {};
+  if (type->kind == Kind::Other) return opaque_type_text(type->extra);
   const std::string element = to_string(type->element);
   const bool has_element = find_element_type(element) != ElementType::Undefined;
   if (type->kind == Kind::Sequence || type->kind == Kind::Optional || type->kind == Kind::Map) {

@@ -131,12 +131,28 @@ class TextParser {
     if (parsed.sizes) parsed.sizes->push_back(size);
   }
 
+  /// `opaque()`, `opaque(name)` or `opaque(domain, name)`.
+  void opaque_type(Encoder& out) {
+    in_.word("a type");
+    in_.expect('(');
+    std::vector<std::string> names;
+    in_.list_until(')', [&] {
+      std::string& name = names.emplace_back(in_.word("a name"));
+      while (in_.accept('.')) name += concat('.', in_.word("a name"));
+    });
+    if (names.size() > 2) in_.fail("an opaque type has a domain and a name at most");
+    if (names.size() == 2) out.bytes(OpaqueTypeField::Domain, names.front());
+    if (!names.empty()) out.bytes(OpaqueTypeField::Name, names.back());
+  }
+
   ParsedType type(std::size_t depth = 0) {
     check_depth(depth);
     ParsedType parsed;
     Encoder out;
     const std::string_view word = in_.peek_word();
-    if (!starts_compound_type(word)) {
+    if (word == "opaque") {
+      out.message(TypeField::Opaque, [&] { opaque_type(out); });
+    } else if (!starts_compound_type(word)) {
       out.message(TypeField::Tensor, [&] { tensor_type(out, parsed); });
     } else {
       in_.word("a type");
@@ -199,7 +215,7 @@ class TextParser {
 
   Declaration declaration() {
     Declaration declared;
-    if (starts_type(in_.peek_word())) declared.type = type();
+    if (in_.at_type()) declared.type = type();
     declared.name = in_.name();
     return declared;
   }
@@ -211,13 +227,25 @@ class TextParser {
     });
   }
 
+  /// A subgraph may be called `opaque` too, but its inputs are followed by an arrow.
+  bool at_opaque_attribute(Kind expected) const {
+    TextScanner ahead = in_;
+    if (expected == Kind::Graph || expected == Kind::Graphs || !ahead.at_type()) return false;
+    ahead.word("a type");
+    ahead.expect('(');
+    while (ahead.accept('.') || ahead.accept(',') || !ahead.peek_word().empty()) {
+      if (!ahead.peek_word().empty()) ahead.word("a name");
+    }
+    return ahead.accept(')') && ahead.peek() != '=';
+  }
+
   /// An integer is read as a float if `expected` asks for floats.
   ValueKind attribute_value(Kind expected, bool in_list) {
     const auto field = [&](const ValueKind& kind) {
       return attribute_value_fields[static_cast<std::size_t>(in_list ? kind.list : kind.single)];
     };
     const std::string_view word = in_.peek_word();
-    if (starts_type(word)) {
+    if (word == "opaque" ? at_opaque_attribute(expected) : in_.at_type()) {
       Declaration declared{type(), {}};
       if (in_.peek() != '{' && in_.peek() != '=' && !in_.at_name()) {
         out_.bytes(field(type_kind), declared.type->encoded);

@@ -69,6 +69,15 @@ class TextScanner {
     if (!accept(c)) expected(concat('\'', c, '\''));
   }
 
+  /// Whether a type is next. `opaque` is one only before its parenthesis, so that it may still name a value.
+  bool at_type() {
+    const std::string_view next = peek_word();
+    if (next != "opaque") return starts_type(next);
+    TextScanner ahead = *this;
+    ahead.word("a type");
+    return ahead.peek() == '(';
+  }
+
   /// Empty if no word is next.
   std::string_view peek_word() {
     if (!starts_word(peek())) return {};
@@ -110,8 +119,12 @@ class TextScanner {
     const std::string_view token = peek_number();
     Number value{};
     const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
-    if (error == std::errc::result_out_of_range) fail(concat("the number ", token.substr(0, 40), " is out of range"));
-    if (error != std::errc{} || end != token.data() + token.size()) {
+    if (error == std::errc::result_out_of_range) {
+      if (std::is_integral_v<Number> || !is_below_one(token))
+        fail(concat("the number ", token.substr(0, 40), " is out of range"));
+      if constexpr (!std::is_integral_v<Number>) value = token[0] == '-' ? -Number{} : Number{};  // it underflows
+    }
+    if (error == std::errc::invalid_argument || end != token.data() + token.size()) {
       expected(std::is_integral_v<Number> ? "an integer" : "a number");
     }
     position_ += token.size();
@@ -144,6 +157,18 @@ class TextScanner {
   }
 
  private:
+  /// Of a decimal number that is far from 1 on either side.
+  static bool is_below_one(std::string_view number) {
+    const std::string_view digits = number.substr(0, number.find_first_of("eE"));
+    const std::string_view power = number.substr(std::min(digits.size() + 1, number.size()));
+    std::int32_t exponent = 0;
+    const char* first = power.data() + (power.starts_with('+') ? 1 : 0);
+    if (std::from_chars(first, power.data() + power.size(), exponent).ec == std::errc::result_out_of_range)
+      return power.starts_with('-');
+    const auto point = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));
+    return point - static_cast<std::int64_t>(digits.find_first_of("123456789")) + exponent < 0;
+  }
+
   std::string_view peek_number() {
     std::size_t end = peek() == '-' ? position_ + 1 : position_;
     for (; end < text_.size(); ++end) {
