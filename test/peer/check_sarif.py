@@ -50,8 +50,10 @@ def check_log(log: dict[str, Any], rules: set[str]) -> Iterator[str]:
         yield f"has the rules {sorted(found)}, not {sorted(rules)}"
     for result in run["results"]:
         rule = run["tool"]["driver"]["rules"][result["ruleIndex"]]
-        if rule["id"] != result["ruleId"] or "shortDescription" not in rule:
+        if rule["id"] != result["ruleId"] or not {"shortDescription", "fullDescription", "help"} <= rule.keys():
             yield f"{result['ruleId']} is not described"
+        if "partialFingerprints" not in result or "region" not in result["locations"][0]["physicalLocation"]:
+            yield f"{result['ruleId']} lacks what GitHub's code scanning requires"
         if " " in result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]:
             yield "a URI has a space in it"
         if result["ruleId"] == "result-mismatch" and result["properties"] != {"sizes": {"n": 2}, "seed": 0}:
