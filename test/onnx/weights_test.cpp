@@ -175,6 +175,7 @@ TEST_CASE("model and weights agree wherever saving in place stops") {
     int renames = 0;
     before_rename = [&] {
       CHECK(is_whole(folder));  // what a kill would leave
+      for (const auto& entry : fs::directory_iterator(folder / "")) CHECK(entry.hard_link_count() == 1);
       return renames++ < succeeding;
     };
     if (succeeding < 3) {
@@ -211,7 +212,31 @@ TEST_CASE("a failed write, or a kill in the middle of one, leaves the earlier fi
     CHECK((is_killed ? WIFSIGNALED(status) : WEXITSTATUS(status) == 7));
     CHECK(is_whole(folder));
     CHECK(fs::file_size(folder / "m.onnx.data") > 2 * large);
-    if (!is_killed) CHECK(folder.listing() == "m.onnx m.onnx.data");
+    if (is_killed) write_model(model, folder / "m.onnx");  // a file system may have no nameless files
+    CHECK(folder.listing() == "m.onnx m.onnx.data");
+  }
+}
+
+TEST_CASE("an interrupt waits for the renames, and the next save removes what a kill between them left") {
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    const Folder folder;
+    const Model model = edited_in_place(folder);
+    const pid_t child = ::fork();
+    REQUIRE(child >= 0);
+    if (child == 0) {
+      std::signal(SIGTERM, SIG_DFL);
+      before_rename = [&, renames = 0]() mutable { return ++renames != 2 || std::raise(signal) == 0; };
+      write_model(model, folder / "m.onnx");
+      ::_exit(0);
+    }
+    int status = 0;
+    REQUIRE(::waitpid(child, &status, 0) == child);
+    CHECK(WTERMSIG(status) == signal);
+    CHECK(is_whole(folder));
+    CHECK((folder.listing() == "m.onnx m.onnx.data") == (signal == SIGTERM));
+    write_model(read(folder / "m.onnx"), folder / "m.onnx");
+    CHECK(is_whole(folder));
+    CHECK(folder.listing() == "m.onnx m.onnx.data");
   }
 }
 

@@ -18,11 +18,6 @@ inline bool is_same_folder(const std::string& a, const std::string& b) {
   return file_identity(folder_of(a) + '.') == file_identity(folder_of(b) + '.');
 }
 
-/// Whether writing to one path replaces the other. Two links to one file are different entries.
-inline bool is_same_entry(const std::string& a, const std::string& b) {
-  return file_name_of(a) == file_name_of(b) && is_same_folder(a, b);
-}
-
 /// A reference to a missing file is kept, unless it would now lead to some other file.
 inline void check_destination(const Model& model, const TensorWriter& tensors, const std::string& path) {
   if (const auto replaced = file_identity(path); replaced && tensors.reads_from(*replaced)) {
@@ -63,6 +58,7 @@ class ModelSaver {
       encoded = encode(location);
     }
     save_pair(encoded, folder_ + location);
+    remove_stale_temporaries(folder_ + location);
   }
 
  private:
@@ -86,27 +82,35 @@ class ModelSaver {
 
   /// Two files can't be replaced at once, and an earlier model must never meet the new weights. So a first rename puts
   /// in a model that finds the weights under a temporary name. Then no model uses the old weights, which are replaced,
-  /// and the last rename puts in the final model. All the space is taken before the first rename.
+  /// and the last rename puts in the final model. The temporary weights are a copy, since ONNX's loader refuses a file
+  /// that has two links. Nothing has a name until all is on the disk, so the renames are over in an instant.
   void save_pair(const EncodedModel& encoded, const std::string& weights_path) {
     PendingFile weights(weights_path);
     encoded.tensors.write_weights(weights);
+    weights.finish();
     write(encoded, file_);
-    if (!file_identity(path_)) {
+    if (!file_identity(path_) || !file_identity(weights_path)) {
+      const SignalDelay delay;
       weights.commit();
       return file_.commit();
     }
-    const std::string interim_weights = weights.duplicate();
+    const std::string interim_path = temporary_path_for(path_);
+    PendingFile interim_weights(interim_path);
+    encoded.tensors.write_weights(interim_weights);
+    PendingFile interim(path_);
+    write(encode(file_name_of(interim_path)), interim);
+    for (PendingFile* each : {&weights, &file_, &interim_weights, &interim}) each->sync();
+    const SignalDelay delay;
+    interim_weights.commit();
     try {
-      PendingFile interim(path_);
-      write(encode(file_name_of(interim_weights)), interim);
       interim.commit();
     } catch (...) {
-      std::remove(interim_weights.c_str());
+      std::remove(interim_path.c_str());
       throw;
     }
     weights.commit();
     file_.commit();
-    std::remove(interim_weights.c_str());
+    std::remove(interim_path.c_str());
   }
 
   const Model* model_;
@@ -120,7 +124,11 @@ class ModelSaver {
 }  // namespace proto
 
 DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate) {
-  if (!proto::is_text_model(path)) return proto::ModelSaver(model, path, annotate).save();
+  if (!proto::is_text_model(path)) {
+    proto::ModelSaver(model, path, annotate).save();
+    remove_stale_temporaries(path);
+    return;
+  }
   // A trial encoding tells which files the model refers to, and how much there is to print.
   const proto::EncodedModel trial = proto::ModelWriter::encode(model, {}, proto::TensorWriter(path, false));
   proto::check_destination(model, trial.tensors, path);

@@ -1,15 +1,19 @@
 #pragma once
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -63,10 +67,15 @@ inline void write_all(int descriptor, std::string_view bytes, const std::string&
   }
 }
 
+/// How the names of the temporary files for `path` start. The process's id and a number follow.
+inline std::string temporary_stem(const std::string& path) {
+  return concat("dimguard-", std::hash<std::string>()(file_name_of(path)), '-');
+}
+
 /// Calls `create` with names beside `path` until one is free. Returns that name, or nothing with `errno` set.
 template <class Create>
 std::string with_unused_name(const std::string& path, const Create& create) {
-  const std::string stem = concat(folder_of(path), "dimguard-", ::getpid(), '-');
+  const std::string stem = concat(folder_of(path), temporary_stem(path), ::getpid(), '-');
   for (unsigned attempt = 0;; ++attempt) {
     std::string name = concat(stem, attempt, ".tmp");
     if (create(name.c_str())) return name;
@@ -116,11 +125,31 @@ DIMGUARD_INLINE std::string file_name_of(std::string_view path) {
   return std::string(path.substr(path.rfind('/') + 1));
 }
 
+DIMGUARD_INLINE bool is_same_entry(const std::string& a, const std::string& b) {
+  return file_name_of(a) == file_name_of(b) && file_identity(folder_of(a) + '.') == file_identity(folder_of(b) + '.');
+}
+
+DIMGUARD_INLINE InputProtection*& InputProtection::current() {
+  thread_local InputProtection* innermost = nullptr;
+  return innermost;
+}
+
+DIMGUARD_INLINE void InputProtection::note_read(FileIdentity file) {
+  if (current() != nullptr) current()->read_.push_back(file);
+}
+
+DIMGUARD_INLINE void InputProtection::check_write(const std::string& path) {
+  const std::optional<FileIdentity> file = current() == nullptr ? std::nullopt : file_identity(path);
+  if (file && std::find(current()->read_.begin(), current()->read_.end(), *file) != current()->read_.end())
+    throw FileError(concat(printable(path), ": not written: this command reads that file"));
+}
+
 DIMGUARD_INLINE MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   const posix::Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (file.number < 0 || ::fstat(file.number, &status) != 0) posix::fail(path_, "read");
   identity_ = posix::identity_of(status);
+  if (S_ISREG(status.st_mode)) InputProtection::note_read(identity_);
   if (S_ISDIR(status.st_mode)) throw FileError(concat(printable(path_), ": is a folder, not a file"));
   if (S_ISFIFO(status.st_mode)) {
     piped_ = posix::read_pipe(file.number, path_);
@@ -143,6 +172,7 @@ DIMGUARD_INLINE PendingFile::PendingFile(std::string path) : path_(std::move(pat
   struct stat earlier{};
   const bool replaces = ::stat(path_.c_str(), &earlier) == 0;
   if (path_.empty()) throw FileError("the name of the file to write is empty");
+  InputProtection::check_write(path_);
   is_stream_ = replaces && (!S_ISREG(earlier.st_mode) || posix::names_a_descriptor(path_));
   descriptor_ = is_stream_ ? ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC) : posix::open_nameless(path_);
   if (descriptor_ < 0 && !is_stream_) {
@@ -195,36 +225,69 @@ DIMGUARD_INLINE void PendingFile::copy([[maybe_unused]] const MappedFile& source
   write(bytes);
 }
 
+DIMGUARD_INLINE void PendingFile::close() {
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) posix::fail(path_, "write");
+}
+
 DIMGUARD_INLINE void PendingFile::finish() {
   if (descriptor_ < 0) return;
   flush();
-  if (temporary_.empty() && !is_stream_) {
-    const std::string nameless = concat("/proc/self/fd/", descriptor_);
-    temporary_ = posix::with_unused_name(path_, [&](const char* name) {
-      return ::linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
-    });
-    if (temporary_.empty()) posix::fail(path_, "write");
-  }
-  if (::close(std::exchange(descriptor_, -1)) != 0) posix::fail(path_, "write");
+  if (is_stream_ || !temporary_.empty()) close();  // a file without a name lives only while it is open
 }
 
-DIMGUARD_INLINE std::string PendingFile::duplicate() {
+DIMGUARD_INLINE void PendingFile::sync() {
+  if (descriptor_ < 0) return;
+  flush();
+  if (!is_stream_ && ::fsync(descriptor_) != 0 && errno != EINVAL) posix::fail(path_, "write");
   finish();
-  std::string linked =
-      posix::with_unused_name(path_, [&](const char* name) { return ::link(temporary_.c_str(), name) == 0; });
-  if (!linked.empty()) return linked;
-  // Some file systems have no hard links.
-  const MappedFile contents(temporary_);
-  PendingFile second(path_);
-  second.copy(contents, contents.bytes());
-  second.finish();
-  return std::exchange(second.temporary_, {});
 }
 
 DIMGUARD_INLINE void PendingFile::commit() {
   finish();
-  if (!is_stream_ && std::rename(temporary_.c_str(), path_.c_str()) != 0) posix::fail(path_, "write");
+  if (is_stream_) return;
+  InputProtection::check_write(path_);
+  const SignalDelay delay;
+  if (descriptor_ >= 0) {
+    const std::string nameless = concat("/proc/self/fd/", descriptor_);
+    const auto link_as = [&](const char* name) {
+      return ::linkat(AT_FDCWD, nameless.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(path_.c_str())) return close();  // it replaces nothing
+    temporary_ = posix::with_unused_name(path_, link_as);
+    if (temporary_.empty()) posix::fail(path_, "write");
+    close();
+  }
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) posix::fail(path_, "write");
   temporary_.clear();
+}
+
+DIMGUARD_INLINE SignalDelay::SignalDelay() {
+  sigset_t all{};
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &earlier_);
+}
+
+DIMGUARD_INLINE SignalDelay::~SignalDelay() { ::pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+
+DIMGUARD_INLINE std::string temporary_path_for(const std::string& path) {
+  // Of another form than a `PendingFile`'s own, which takes its name only later.
+  for (unsigned attempt = 0;; ++attempt) {
+    std::string name = concat(folder_of(path), posix::temporary_stem(path), ::getpid(), '-', attempt, ".data.tmp");
+    if (!file_identity(name)) return name;
+  }
+}
+
+DIMGUARD_INLINE void remove_stale_temporaries(const std::string& path) {
+  const std::string stem = posix::temporary_stem(path);
+  const auto close = [](DIR* opened) { ::closedir(opened); };
+  const std::unique_ptr<DIR, decltype(close)> folder(::opendir(concat(folder_of(path), '.').c_str()), close);
+  while (const dirent* entry = folder ? ::readdir(folder.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (!name.starts_with(stem) || !name.ends_with(".tmp")) continue;
+    pid_t owner = 0;
+    std::from_chars(name.data() + stem.size(), name.data() + name.size(), owner);
+    if (owner > 0 && ::kill(owner, 0) != 0 && errno == ESRCH) ::unlink(concat(folder_of(path), name).c_str());
+  }
 }
 
 DIMGUARD_INLINE std::string read_file(const std::string& path) { return std::string(MappedFile(path).bytes()); }
