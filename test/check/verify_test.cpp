@@ -205,10 +205,9 @@ TEST_CASE("a wrong kernel is pinned to its nodes in functions and subgraphs") {
   CHECK(contains(said(report), "error: Sigmoid -> 's' in function 'Gate': "));
   CHECK(contains(said(report), "error: Sigmoid -> 'u': "));
   CHECK(said(debug(make(nested), {.backend = dg::Evaluator{}})).empty());
-#ifdef DIMGUARD_WITH_ONNXRUNTIME
+  if (!dg::OnnxRuntime::is_available()) return;
   CHECK(debug(make(nested), {.backend = dg::OnnxRuntime{}}).passed());
   CHECK(verify(make(nested), make(nested), {.backend = dg::OnnxRuntime{}}).passed());
-#endif
 }
 
 TEST_CASE("a guarded program is checked inside its guards") {

@@ -155,11 +155,11 @@ TEST_CASE("the back ends agree") {
   const auto program =
       make(R"(g (seq(float[?]) s, int64 i, string[2] t) => (float[?] y, seq(float[?]) rest, string[4] u) {
       y = SequenceAt(s, i)  rest = SequenceErase(s, i)  u = Concat<axis = 0>(t, t) })");
-#ifdef DIMGUARD_WITH_ONNXRUNTIME
-  backends.emplace_back(dg::OnnxRuntime{});
-#else
-  CHECK_THROWS_AS(dg::OnnxRuntime{}.prepare(program), dg::UsageError);
-#endif
+  if (dg::OnnxRuntime::is_available()) {
+    backends.emplace_back(dg::OnnxRuntime{});
+  } else {
+    CHECK_THROWS_AS(dg::OnnxRuntime{}.prepare(program), dg::UsageError);
+  }
   const dg::Datum items = dg::Datum::sequence(dg::ElementType::Float, {floats({}), floats({1, 2})});
   const dg::Tensor texts = dg::Tensor::of<std::string>({2}, {"", "b"});
   for (const dg::AnyBackend& backend : backends) {

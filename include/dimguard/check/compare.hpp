@@ -50,9 +50,10 @@ DIMGUARD_INLINE std::string to_string(const Comparison& comparison);
 namespace detail {
 
 /// As `compare`, where each of `variants` is what `expected` became under other rounding errors. An element may be
-/// off by a few times as much as it moved in any of them.
+/// off by a few times as much as it moved in any of them. If it `scales`, the default absolute tolerance shrinks with
+/// a tensor whose elements are all tiny.
 DIMGUARD_INLINE Comparison compare_allowing(const Data& expected, const Data& actual, const Tolerance& tolerance,
-                                            std::span<const Data> variants);
+                                            std::span<const Data> variants, bool scales = false);
 
 }  // namespace detail
 }  // namespace dimguard

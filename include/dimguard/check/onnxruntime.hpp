@@ -1,4 +1,4 @@
-// ONNX Runtime as a back end. Needs its headers and library: the Meson feature `onnxruntime`.
+// ONNX Runtime as a back end. Its library is loaded when it is first needed.
 #pragma once
 
 #include "dimguard/check/backend.hpp"
@@ -6,6 +6,8 @@
 namespace dimguard {
 
 /// ONNX Runtime on the CPU. Its errors become `EvaluationError`, or `UnsupportedError` where it can't load the model.
+/// The library is the file that the environment's `DIMGUARD_ONNXRUNTIME` names; else the one that is linked under
+/// `DIMGUARD_WITH_ONNXRUNTIME`; else the system's, or that of an installed Python package.
 struct OnnxRuntime {
   /// Whether it may rewrite the graph. Without, each node runs as it stands.
   bool optimize = false;
@@ -13,7 +15,9 @@ struct OnnxRuntime {
   int threads = 1;
 
   static std::string name() { return "onnxruntime"; }
-  /// Throws `UsageError` in a build without `DIMGUARD_WITH_ONNXRUNTIME`.
+  /// Whether its library can be loaded.
+  static DIMGUARD_INLINE bool is_available();
+  /// Throws `UsageError` if it is not available.
   DIMGUARD_INLINE std::function<Data(const Data&)> prepare(const ModelView& model) const;
 };
 

@@ -7,9 +7,11 @@
 namespace dimguard {
 
 /// Runs both programs on the same inputs, at sizes that the original's conditions and both programs' guards admit: 0,
-/// 1, equal and unequal ones, and both sides of every `min`, `max` and `select`. Reports the smallest sizes at which
-/// they differ, and the first value that does. Inputs that the original can't run are skipped, and it is an error if
-/// that leaves none. Throws `UsageError` for sizes in `options` that the original does not have or admit.
+/// 1, equal and unequal ones, and both sides of every `min`, `max` and `select`. The inputs include the constants that
+/// either graph compares them with. Reports the smallest sizes at which they differ, and the first value that does; or
+/// else the ranges, branches and outputs that no run reached. Inputs that the original can't run are skipped, and it is
+/// an error if that leaves none, or only NaN. Throws `UsageError` for sizes in `options` that the original does not
+/// have or admit.
 DIMGUARD_INLINE CheckReport verify(const AnyProgram& original, const AnyProgram& rewritten,
                                    const CheckOptions& options = {});
 

@@ -74,7 +74,8 @@ inline std::string element_text(const Tensor& tensor, std::size_t at) {
 
 class Comparer {
  public:
-  Comparer(const Tolerance& tolerance, std::span<const Data> variants) : tolerance_(tolerance), variants_(variants) {}
+  Comparer(const Tolerance& tolerance, std::span<const Data> variants, bool scales)
+      : tolerance_(tolerance), variants_(variants), scales_(scales) {}
 
   Comparison run(const Data& expected, const Data& actual) {
     for (std::size_t n = 0; n < std::min(expected.size(), actual.size()); ++n) {
@@ -131,6 +132,16 @@ class Comparer {
     return moved;
   }
 
+  /// When it scales, a tiny tensor does not agree with every other tiny one. Zeros have no scale to go by.
+  double default_absolute(ElementType type, std::span<const double> numbers) const {
+    const double relative = default_relative(type);
+    double largest = 0;
+    for (const double number : numbers) largest = std::max(largest, std::abs(number));
+    if (!scales_ || largest == 0) return relative / 100;
+    const double underflow = type == ElementType::Float16 ? 1e-6 : type == ElementType::Double ? 1e-300 : 1e-36;
+    return std::min(relative / 100, std::max(std::max(0.01, 10 * relative) * largest, underflow));
+  }
+
   static double distance(double a, double b) {
     if (std::isnan(a) || std::isnan(b)) return std::isnan(a) == std::isnan(b) ? 0 : infinity;
     return a == b ? 0 : std::abs(a - b);
@@ -152,7 +163,7 @@ class Comparer {
     const std::vector<double> moved = spread(whole_expected, ours);
     const bool floating = is_floating(expected.type());
     const double relative = floating ? tolerance_.relative.value_or(default_relative(expected.type())) : 0;
-    const double absolute = floating ? tolerance_.absolute.value_or(default_relative(expected.type()) / 100) : 0;
+    const double absolute = floating ? tolerance_.absolute.value_or(default_absolute(expected.type(), ours)) : 0;
     const double typical = typical_magnitude(ours);
     for (std::size_t i = 0; i < ours.size(); ++i) {
       double error = distance(ours[i], theirs[i]);
@@ -189,6 +200,7 @@ class Comparer {
 
   const Tolerance& tolerance_;
   std::span<const Data> variants_;
+  bool scales_;
   Comparison result_;
   ResultPlace place_;
   std::pair<bool, double> worst_{false, 0};
@@ -199,8 +211,9 @@ class Comparer {
 namespace dimguard {
 
 DIMGUARD_INLINE Comparison detail::compare_allowing(const Data& expected, const Data& actual,
-                                                    const Tolerance& tolerance, std::span<const Data> variants) {
-  return checking::Comparer(tolerance, variants).run(expected, actual);
+                                                    const Tolerance& tolerance, std::span<const Data> variants,
+                                                    bool scales) {
+  return checking::Comparer(tolerance, variants, scales).run(expected, actual);
 }
 
 DIMGUARD_INLINE Comparison compare(const Data& expected, const Data& actual, const Tolerance& tolerance) {

@@ -144,11 +144,11 @@ class RoundingJudge {
   RoundingJudge(Contents leaves, const RunOptions& options, const Tolerance& tolerance)
       : leaves_(std::move(leaves)), options_(options), tolerance_(tolerance) {}
 
-  /// `expected` is what the original's `roots` hold.
-  Comparison compare(const ValueList& roots, const Data& expected, const Data& actual) {
-    Comparison comparison = dimguard::compare(expected, actual, tolerance_);
+  /// `expected` is what the original's `roots` hold. `scales` is as for `compare_allowing`.
+  Comparison compare(const ValueList& roots, const Data& expected, const Data& actual, bool scales = false) {
     // Whoever states a tolerance means it.
-    if (tolerance_.relative || tolerance_.absolute) return comparison;
+    if (tolerance_.relative || tolerance_.absolute) return dimguard::compare(expected, actual, tolerance_);
+    Comparison comparison = compare_allowing(expected, actual, tolerance_, {}, scales);
     std::vector<Data> variants;
     for (std::size_t n = 0; n < 12 && comparison.mismatch.empty() && !comparison.agrees(); ++n) {
       if (n == runs_.size()) runs_.push_back(leaves_);
@@ -157,9 +157,10 @@ class RoundingJudge {
       } catch (const Error&) {
         continue;
       }
-      comparison = compare_allowing(expected, actual, tolerance_, variants);
+      comparison = compare_allowing(expected, actual, tolerance_, variants, scales);
     }
-    return comparison;
+    // A tiny tensor may be all rounding error, and without a variant nothing tells.
+    return variants.empty() && !comparison.agrees() ? dimguard::compare(expected, actual, tolerance_) : comparison;
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_set>
 
+#include "dimguard/check/impl/landmarks.hpp"
 #include "dimguard/check/impl/size_search.hpp"
 #include "dimguard/eval/datum.hpp"
 #include "dimguard/eval/kernel.hpp"
@@ -16,13 +17,27 @@ enum class Flavor : std::uint8_t {
   Small,     ///< floats near 1e-3, beside which an epsilon matters
   Large,     ///< floats past the usual clipping bounds, negative indices, and other contents for inputs with defaults
   Positive,  ///< for logarithms and roots
+  Special,   ///< ordinary, with the landmarks and the first and last indices strewn in
+};
+
+/// How one set of inputs is drawn.
+struct Recipe {
+  Recipe(Flavor chosen, double factor = 1) : flavor(chosen), scale(factor) {}
+  /// Each round goes on in the landmarks where the last one stopped. Without a round, they are picked at random.
+  Recipe(const Landmarks& found, std::optional<std::size_t> number)
+      : flavor(Flavor::Special), landmarks(&found), round(number) {}
+
+  Flavor flavor;
+  double scale = 1;  ///< of floats
+  const Landmarks* landmarks = nullptr;
+  std::optional<std::size_t> round;
 };
 
 /// What integers are drawn from. The later ones are for models that refuse the earlier.
 enum class Caution : std::uint8_t { InRange, Binary, Ones, Zeros };
 
 inline std::string to_string(Flavor flavor) {
-  constexpr const char* names[] = {"random", "small random", "large random", "positive random"};
+  constexpr const char* names[] = {"random", "small random", "large random", "positive random", "special"};
   return names[static_cast<std::size_t>(flavor)];
 }
 
@@ -33,9 +48,9 @@ inline std::uint64_t seed_for(std::uint64_t seed, const Ints& sizes, std::uint64
 
 class DataMaker {
  public:
-  DataMaker(const SizeSearch& search, const Ints& sizes, std::uint64_t seed, Flavor flavor,
+  DataMaker(const SizeSearch& search, const Ints& sizes, std::uint64_t seed, const Recipe& recipe,
             Caution caution = Caution::InRange)
-      : search_(search), sizes_(sizes), random_(seed), flavor_(flavor), caution_(caution) {}
+      : search_(search), sizes_(sizes), random_(seed), recipe_(recipe), flavor_(recipe.flavor), caution_(caution) {}
 
   /// One datum for each of the graph's inputs. Throws `UnsupportedError` for a type that we can't make.
   Data inputs(const GraphData& graph) {
@@ -56,6 +71,9 @@ class DataMaker {
     return data;
   }
 
+  /// How many rounds it takes until the inputs made so far have had all their landmarks.
+  std::size_t rounds() const { return rounds_; }
+
   /// What a value could hold by its inferred type and contents; nothing if these are open.
   Datum invent(const ValueData& value) {
     if (!value.type.is_tensor() || !value.type.shape.ranked() || value.type.element == ElementType::Undefined)
@@ -70,26 +88,37 @@ class DataMaker {
 
   Tensor tensor(const ValueData& value, ElementType type, Ints sizes) {
     Tensor made(type, sizes);
+    if (is_mask(value) && (is_floating(type) || is_integer(type) || type == ElementType::Bool)) {
+      const Ints elements = mask(made.count(), sizes.empty() ? 1 : sizes.back());
+      return Tensor::from_integers(type, std::move(sizes), elements);
+    }
     if (is_floating(type)) {
       std::vector<double> elements(made.count());
       const double scale = flavor_ == Flavor::Small ? 1e-3 : flavor_ == Flavor::Large ? 5 : 1;
       for (double& element : elements) {
-        element = flavor_ == Flavor::Positive ? 0.05 + std::abs(random_.bell()) : scale * random_.bell();
+        element =
+            recipe_.scale * (flavor_ == Flavor::Positive ? 0.05 + std::abs(random_.bell()) : scale * random_.bell());
       }
+      if (recipe_.landmarks != nullptr) strew(std::span(elements), recipe_.landmarks->of(value.name).numbers);
       return Tensor::from_doubles(type, std::move(sizes), elements);
     }
     if (type == ElementType::String) {
       for (std::string& element : made.mutable_data<std::string>()) element = concat(random_.between(0, 9));
+      if (recipe_.landmarks != nullptr) {
+        const std::vector<std::string>& words = recipe_.landmarks->of(value.name).words;
+        for (const auto& [at, word] : places_for(made.count(), words.size(), false))
+          made.mutable_data<std::string>()[at] = words[word];
+      }
     }
     if (!is_integer(type) && type != ElementType::Bool) return made;
-    const Ints elements = integers(value, type, made.count(), sizes.empty() ? 1 : sizes.back());
+    const Ints elements = integers(value, type, made.count());
     return Tensor::from_integers(type, std::move(sizes), elements);
   }
 
  private:
   /// What the readers of an integer tensor accept.
   struct Role {
-    enum Kind : std::uint8_t { Number, Index, Axes, ReshapeTarget, Parts };
+    enum Kind : std::uint8_t { Number, Index, Axes, ReshapeTarget, Parts, Fixed };
     Kind kind = Number;
     std::int64_t low = INT64_MIN;
     std::int64_t high = INT64_MAX;
@@ -143,11 +172,59 @@ class DataMaker {
     return axis < -rank || axis >= rank ? 1 : search_.value(value.shape()[axis], sizes_).value_or(1);
   }
 
-  static bool passes_on(Node reader, std::size_t slot) {
-    constexpr Op movers[] = {op::Identity, op::Cast,      op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze,
-                             op::Expand,   op::Transpose, op::Slice,   op::Split,   op::Tile,    op::Gather};
-    return reader.op() == op::Concat || (reader.op() == op::Where && slot > 0) ||
-           (slot == 0 && std::find(std::begin(movers), std::end(movers), reader.op()) != std::end(movers));
+  /// By its name, since nothing in the graph says that only 0 and 1 are meant.
+  static bool is_mask(const ValueData& value) {
+    std::string name = value.name;
+    for (char& letter : name) letter = static_cast<char>(letter | ' ');
+    const std::size_t at = name.rfind("mask");
+    return at != std::string::npos && at != name.rfind("masked") && (value.is_input || !is_floating(value.type.element));
+  }
+
+  /// Padding at the end of each row, which is all that fused attention can express.
+  Ints mask(std::size_t count, std::int64_t row) {
+    Ints elements(count, caution_ == Caution::Zeros ? 0 : 1);
+    const std::int64_t least = row == 1 && flavor_ == Flavor::Large ? 0 : (row + 1) / 2;
+    for (auto start = elements.begin(); caution_ < Caution::Ones && start != elements.end(); start += row) {
+      std::fill(start + random_.between(least, row), start + row, 0);
+    }
+    return elements;
+  }
+
+  /// Which elements get which of `choices` landmarks in this round: one of each two neighbours.
+  std::vector<std::pair<std::size_t, std::size_t>> places_for(std::size_t count, std::size_t choices,
+                                                              bool one_a_round) {
+    std::vector<std::pair<std::size_t, std::size_t>> places;
+    if (count == 0 || choices == 0) return places;
+    const std::size_t slots = one_a_round ? 1 : (count + 1) / 2;
+    rounds_ = std::max(rounds_, (choices + slots - 1) / slots);
+    for (std::size_t slot = 0; slot < slots; ++slot) {
+      const std::size_t choice = recipe_.round ? *recipe_.round * slots + slot : random_.bits();
+      places.emplace_back(std::min<std::size_t>(2 * slot + random_.bits() % 2, count - 1), choice % choices);
+    }
+    return places;
+  }
+
+  template <class Number>
+  void strew(std::span<Number> elements, const std::vector<Landmark>& landmarks) {
+    const bool any_fills =
+        std::any_of(landmarks.begin(), landmarks.end(), [](const Landmark& each) { return each.fills; });
+    for (const auto& [at, choice] : places_for(elements.size(), landmarks.size(), any_fills)) {
+      const Landmark& landmark = landmarks[choice];
+      std::ranges::fill(landmark.fills ? elements : elements.subspan(at, 1), static_cast<Number>(landmark.value));
+    }
+  }
+
+  /// The arguments of ONNX Runtime's operators for text generation.
+  void learn_generation_role(Role& role, Node reader, std::size_t slot) const {
+    const std::string& name = reader.op_type();
+    const std::int64_t length = extent(reader.input(0), 1);
+    const auto exactly = [&](std::int64_t number) { role.narrow(Role::Fixed, number, number); };
+    if (name == "GroupQueryAttention" && (slot == 5 || slot == 6) && reader.input(slot).is_input())
+      exactly(slot == 5 ? length - 1 : length);
+    if (!name.ends_with("BeamSearch") && name != "GreedySearch" && name != "Sampling") return;
+    if (slot == 1) exactly(length + 4);                                        // the longest result
+    if (slot == 2 || (slot == 4 && name.ends_with("BeamSearch"))) exactly(1);  // the shortest, and how many
+    if (slot == 3 && name.ends_with("BeamSearch")) exactly(2);                 // the beams
   }
 
   void learn_role(Role& role, Node reader, std::size_t slot) const {
@@ -180,6 +257,8 @@ class DataMaker {
       role.narrow(Role::ReshapeTarget, 1, 1);
     } else if (is(1, {op::Split}) && reader.input(1).is_input()) {
       role.narrow(Role::Parts, 0, extent(data, reader.int_attribute("axis", 0)));
+    } else if (reader.domain() == "com.microsoft") {
+      learn_generation_role(role, reader, slot);
     }
   }
 
@@ -202,24 +281,32 @@ class DataMaker {
     return role;
   }
 
-  Ints integers(const ValueData& value, ElementType type, std::size_t count, std::int64_t row) {
-    Ints elements(count, caution_ == Caution::Zeros ? 0 : 1);
-    if (count == 0 || caution_ >= Caution::Ones) return elements;
-    if (value.name.find("mask") != std::string::npos && row > 1) {
-      // Padding at the end of each row, which is all that fused attention can express.
-      for (auto start = elements.begin(); start != elements.end(); start += row) {
-        std::fill(start + random_.between((row + 1) / 2, row), start + row, 0);
-      }
-      return elements;
-    }
+  Ints integers(const ValueData& value, ElementType type, std::size_t count) {
     Role role = type == ElementType::Bool ? Role() : role_of(value);
+    const std::int64_t span = std::int64_t{1} << std::min<std::size_t>(bit_width(type), 32);
+    role.narrow(Role::Number, is_signed(type) ? -span / 2 : 0, (is_signed(type) ? span / 2 : span) - 1);
+    Ints elements(count, role.kind == Role::Fixed ? role.low : caution_ == Caution::Zeros ? 0 : 1);
+    if (count == 0 || role.kind == Role::Fixed) return elements;
+    if (caution_ < Caution::Ones) draw(elements, role, type);
+    if (recipe_.landmarks == nullptr || role.kind > Role::Index || type == ElementType::Bool) return elements;
+    std::vector<Landmark> landmarks = recipe_.landmarks->of(value.name).numbers;
+    if (role.kind == Role::Index && caution_ == Caution::InRange) {  // rows of padding, and of the first special tokens
+      for (const std::int64_t index : Ints{0, 1, 2, role.high}) landmarks.push_back({static_cast<double>(index)});
+    }
+    std::erase_if(landmarks, [&](const Landmark& each) {
+      return each.value < static_cast<double>(role.low) || each.value > static_cast<double>(role.high);
+    });
+    strew(std::span(elements), landmarks);
+    return elements;
+  }
+
+  void draw(Ints& elements, Role role, ElementType type) {
+    const std::size_t count = elements.size();
     if (type == ElementType::Bool || caution_ == Caution::Binary) {
       role.narrow(Role::Number, 0, 1);
     } else if (role.kind == Role::Number && bit_width(type) > 8) {
       role.narrow(Role::Number, flavor_ == Flavor::Large ? -9 : 0, flavor_ == Flavor::Large ? 9 : 4);
     }
-    const std::int64_t span = std::int64_t{1} << std::min<std::size_t>(bit_width(type), 32);
-    role.narrow(Role::Number, is_signed(type) ? -span / 2 : 0, (is_signed(type) ? span / 2 : span) - 1);
     for (std::int64_t& element : elements) element = random_.between(role.low, role.high);
     if (role.kind == Role::ReshapeTarget) elements[random_.bits() % count] = -1;
     if (role.kind == Role::Parts) {
@@ -230,27 +317,28 @@ class DataMaker {
     if (role.kind == Role::Axes && role.high > 0) {
       for (std::size_t i = 1; i < count; ++i) elements[i] = (elements[i - 1] + 1) % (role.high + 1);
     }
-    return elements;
   }
 
   const SizeSearch& search_;
   const Ints& sizes_;
   Random random_;
+  Recipe recipe_;
   Flavor flavor_;
   Caution caution_;
+  std::size_t rounds_ = 0;
 };
 
 /// Calls `attempt` with ever more cautious inputs until it does not throw. If it always does, throws its first error.
 template <class Attempt>
 void with_made_inputs(const GraphData& graph, const SizeSearch& search, const Ints& sizes, std::uint64_t seed,
-                      Flavor flavor, const Attempt& attempt) {
+                      const Recipe& recipe, const Attempt& attempt) {
   const bool has_choices = std::any_of(graph.inputs.begin(), graph.inputs.end(), [](const ValueData* input) {
     return !is_floating(input->type.element) || input->initializer;
   });
   std::string first_error;
   for (const Caution caution : {Caution::InRange, Caution::Binary, Caution::Ones, Caution::Zeros}) {
     try {
-      attempt(DataMaker(search, sizes, seed, flavor, caution).inputs(graph));
+      attempt(DataMaker(search, sizes, seed, recipe, caution).inputs(graph));
       return;
     } catch (const UsageError&) {
       throw;

@@ -1,39 +1,29 @@
 #pragma once
 
-#include "dimguard/check/onnxruntime.hpp"
-
-#ifdef DIMGUARD_WITH_ONNXRUNTIME
-
-#if __has_include(<onnxruntime_c_api.h>)
-#include <onnxruntime_c_api.h>
-#elif __has_include(<onnxruntime/onnxruntime_c_api.h>)
-#include <onnxruntime/onnxruntime_c_api.h>
-#else
-#include <onnxruntime/core/session/onnxruntime_c_api.h>
-#endif
-
 #include <algorithm>
+
+#include "dimguard/check/impl/onnxruntime_library.hpp"
+#include "dimguard/check/onnxruntime.hpp"
 
 namespace dimguard::detail {
 
-/// On the C API, which compiles far sooner than the C++ one.
 class OnnxRuntimeSession {
  public:
   OnnxRuntimeSession(const ModelView& model, const OnnxRuntime& settings)
-      : api_(find_api()), inputs_(model.graph().inputs()), outputs_(model.graph().outputs()) {
-    OrtEnv* environment = nullptr;
-    check(api_.CreateEnv(ORT_LOGGING_LEVEL_FATAL, "dimguard", &environment));
+      : api_(ort::load_api()), inputs_(model.graph().inputs()), outputs_(model.graph().outputs()) {
+    ort::Env* environment = nullptr;
+    check(api_.CreateEnv(ort::logs_only_fatal, "dimguard", &environment));
     environment_.reset(environment, api_.ReleaseEnv);
     check(api_.DisableTelemetryEvents(environment));
     check(api_.GetAllocatorWithDefaultOptions(&allocator_));
-    OrtSessionOptions* options = nullptr;
+    ort::Options* options = nullptr;
     check(api_.CreateSessionOptions(&options));
-    const std::shared_ptr<OrtSessionOptions> owned_options(options, api_.ReleaseSessionOptions);
+    const std::shared_ptr<ort::Options> owned_options(options, api_.ReleaseSessionOptions);
     check(api_.SetIntraOpNumThreads(options, settings.threads));
-    check(api_.SetSessionLogSeverityLevel(options, ORT_LOGGING_LEVEL_FATAL));
-    check(api_.SetSessionGraphOptimizationLevel(options, settings.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL));
+    check(api_.SetSessionLogSeverityLevel(options, ort::logs_only_fatal));
+    check(api_.SetSessionGraphOptimizationLevel(options, settings.optimize ? ort::all_optimizations : 0));
     const std::string bytes = model.bytes();
-    OrtSession* session = nullptr;
+    ort::Session* session = nullptr;
     check<UnsupportedError>(api_.CreateSessionFromArray(environment, bytes.data(), bytes.size(), options, &session));
     session_.reset(session, api_.ReleaseSession);
   }
@@ -52,37 +42,31 @@ class OnnxRuntimeSession {
     names.reserve(outputs_.size());
     for (std::size_t i = 0; i < outputs_.size(); ++i)
       output_names.push_back(names.emplace_back(output_name(i)).c_str());
-    std::vector<OrtValue*> raw(outputs_.size());
+    std::vector<ort::Item*> raw(outputs_.size());
     check(api_.Run(session_.get(), nullptr, input_names.data(), pointers(arguments).data(), arguments.size(),
                    output_names.data(), raw.size(), raw.data()));
     std::vector<Owned> results;
     results.reserve(raw.size());
-    for (OrtValue* value : raw) results.push_back(own(value));
+    for (ort::Item* value : raw) results.push_back(own(value));
     Data data;
     for (std::size_t i = 0; i < results.size(); ++i) data.push_back(import_value(results[i], outputs_[i]));
     return data;
   }
 
  private:
-  using Owned = std::shared_ptr<OrtValue>;
-
-  static const OrtApi& find_api() {
-    const OrtApi* api = OrtGetApiBase()->GetApi(ORT_API_VERSION);
-    if (api == nullptr) throw UnsupportedError("the ONNX Runtime library is older than its headers");
-    return *api;
-  }
+  using Owned = std::shared_ptr<ort::Item>;
 
   template <class Failure = EvaluationError>
-  void check(OrtStatus* status) const {
+  void check(ort::Status* status) const {
     if (status == nullptr) return;
-    const std::shared_ptr<OrtStatus> owned(status, api_.ReleaseStatus);
+    const std::shared_ptr<ort::Status> owned(status, api_.ReleaseStatus);
     throw Failure("ONNX Runtime: " + printable(api_.GetErrorMessage(status)));
   }
 
-  Owned own(OrtValue* value) const { return {value, api_.ReleaseValue}; }
+  Owned own(ort::Item* value) const { return {value, api_.ReleaseValue}; }
 
-  static std::vector<const OrtValue*> pointers(const std::vector<Owned>& values) {
-    std::vector<const OrtValue*> all;
+  static std::vector<const ort::Item*> pointers(const std::vector<Owned>& values) {
+    std::vector<const ort::Item*> all;
     all.reserve(values.size());
     for (const Owned& value : values) all.push_back(value.get());
     return all;
@@ -91,16 +75,17 @@ class OnnxRuntimeSession {
   std::string output_name(std::size_t index) const {
     char* name = nullptr;
     check(api_.SessionGetOutputName(session_.get(), index, allocator_, &name));
-    const std::shared_ptr<char> owned(name, [&](char* text) { allocator_->Free(allocator_, text); });
+    const std::shared_ptr<char> owned(name,
+                                      [&](char* text) { api_.ReleaseStatus(api_.AllocatorFree(allocator_, text)); });
     return name;
   }
 
-  /// Its codes for element types are ONNX's, as ours are.
+  /// Up to Int4, its codes for element types are ONNX's, as ours are.
   Owned export_tensor(const Tensor& tensor) const {
     if (tensor.type() > ElementType::Int4) throw UnsupportedError(concat("ONNX Runtime: can't pass ", tensor.type()));
-    OrtValue* value = nullptr;
-    check(api_.CreateTensorAsOrtValue(allocator_, tensor.sizes().data(), tensor.rank(),
-                                      static_cast<ONNXTensorElementDataType>(tensor.type()), &value));
+    ort::Item* value = nullptr;
+    check(api_.CreateTensorAsOrtValue(allocator_, tensor.sizes().data(), tensor.rank(), static_cast<int>(tensor.type()),
+                                      &value));
     Owned owned = own(value);
     if (tensor.count() == 0) return owned;
     if (tensor.type() == ElementType::String) {
@@ -120,8 +105,8 @@ class OnnxRuntimeSession {
     if (sequence.items().empty()) throw UnsupportedError("ONNX Runtime: can't pass an empty sequence");
     std::vector<Owned> items;
     for (const Tensor& item : sequence.items()) items.push_back(export_tensor(item));
-    OrtValue* value = nullptr;
-    check(api_.CreateValue(pointers(items).data(), items.size(), ONNX_TYPE_SEQUENCE, &value));
+    ort::Item* value = nullptr;
+    check(api_.CreateValue(pointers(items).data(), items.size(), ort::sequence_kind, &value));
     return own(value);
   }
 
@@ -131,18 +116,28 @@ class OnnxRuntimeSession {
     return static_cast<std::byte*>(data);
   }
 
+  /// Its later codes have differed from ONNX's, so for those only the graph can tell the type.
+  static ElementType element_type_of_code(int code, Value output) {
+    if (code <= static_cast<int>(ElementType::Float4E2M1)) return static_cast<ElementType>(code);
+    const DeclaredTypePtr& declared = data_of(output)->declared;
+    const ElementType type =
+        output.element_type() == ElementType::Undefined && declared ? declared->element : output.element_type();
+    if (type > ElementType::Float4E2M1 && bit_width(type) > 0) return type;
+    throw UnsupportedError(concat("output ", quote(output.name()), " has an element type that we don't know"));
+  }
+
   /// Copies, so that the result outlives the session.
-  Tensor import_tensor(const Owned& value) const {
-    OrtTensorTypeAndShapeInfo* info = nullptr;
+  Tensor import_tensor(const Owned& value, Value output) const {
+    ort::Outline* info = nullptr;
     check(api_.GetTensorTypeAndShape(value.get(), &info));
-    const std::shared_ptr<OrtTensorTypeAndShapeInfo> owned_info(info, api_.ReleaseTensorTypeAndShapeInfo);
-    ONNXTensorElementDataType element{};
+    const std::shared_ptr<ort::Outline> owned_info(info, api_.ReleaseTensorTypeAndShapeInfo);
+    int element = 0;
     std::size_t rank = 0;
     check(api_.GetTensorElementType(info, &element));
     check(api_.GetDimensionsCount(info, &rank));
     Ints sizes(rank);
     if (rank > 0) check(api_.GetDimensions(info, sizes.data(), rank));
-    Tensor tensor(static_cast<ElementType>(element), std::move(sizes));
+    Tensor tensor(element_type_of_code(element, output), std::move(sizes));
     if (tensor.type() == ElementType::String) {
       for (std::size_t i = 0; i < tensor.count(); ++i) {
         std::size_t length = 0;
@@ -157,47 +152,61 @@ class OnnxRuntimeSession {
     return tensor;
   }
 
+  int kind_of(const Owned& value) const {
+    int kind = 0;
+    check(api_.GetValueType(value.get(), &kind));
+    return kind;
+  }
+
+  /// An item of a sequence; of a map, 0 is its keys in order, and 1 its values.
+  Owned part_of(const Owned& value, std::size_t index) const {
+    ort::Item* part = nullptr;
+    check(api_.GetValue(value.get(), static_cast<int>(index), allocator_, &part));
+    return own(part);
+  }
+
   Datum import_value(const Owned& value, Value output) const {
     int has_value = 0;
     if (value) check(api_.HasValue(value.get(), &has_value));
     if (has_value == 0) return {};
-    ONNXType kind{};
-    check(api_.GetValueType(value.get(), &kind));
-    if (kind == ONNX_TYPE_TENSOR) return import_tensor(value);
-    if (kind != ONNX_TYPE_SEQUENCE)
+    const int kind = kind_of(value);
+    if (kind == ort::tensor_kind) return import_tensor(value, output);
+    if (kind != ort::sequence_kind)
       throw UnsupportedError("output " + quote(output.name()) + " is no tensor or sequence");
     std::size_t count = 0;
     check(api_.GetValueCount(value.get(), &count));
     std::vector<Tensor> items;
     for (std::size_t i = 0; i < count; ++i) {
-      OrtValue* item = nullptr;
-      check(api_.GetValue(value.get(), static_cast<int>(i), allocator_, &item));
-      items.push_back(import_tensor(own(item)));
+      const Owned item = part_of(value, i);
+      items.push_back(import_tensor(kind_of(item) == ort::map_kind ? part_of(item, 1) : item, output));
     }
     const ElementType element = items.empty() ? output.element_type() : items[0].type();
     return Datum::sequence(element, std::move(items));
   }
 
-  const OrtApi& api_;
+  ort::Api api_;
   Values inputs_;
   Values outputs_;
-  OrtAllocator* allocator_ = nullptr;
-  std::shared_ptr<OrtEnv> environment_;  // before the session, which must die first
-  std::shared_ptr<OrtSession> session_;
+  ort::Allocator* allocator_ = nullptr;
+  std::shared_ptr<ort::Env> environment_;  // before the session, which must die first
+  std::shared_ptr<ort::Session> session_;
 };
 
 }  // namespace dimguard::detail
 
-#endif
-
 namespace dimguard {
 
-DIMGUARD_INLINE std::function<Data(const Data&)> OnnxRuntime::prepare([[maybe_unused]] const ModelView& model) const {
-#ifdef DIMGUARD_WITH_ONNXRUNTIME
+DIMGUARD_INLINE bool OnnxRuntime::is_available() {
+  try {
+    detail::ort::load_api();
+    return true;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
+DIMGUARD_INLINE std::function<Data(const Data&)> OnnxRuntime::prepare(const ModelView& model) const {
   return [session = detail::OnnxRuntimeSession(model, *this)](const Data& inputs) { return session.run(inputs); };
-#else
-  throw UsageError("this build has no ONNX Runtime; configure it with -Donnxruntime=enabled");
-#endif
 }
 
 }  // namespace dimguard

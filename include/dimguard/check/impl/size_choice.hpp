@@ -57,6 +57,49 @@ class SizeChoice {
     }
   }
 
+  /// Adds sizes, unless the user chose them, at which each of the value's axes in turn is longer than `length`.
+  void cover_beyond(Value value, std::int64_t length) {
+    if (!is_open_ || chosen_.empty() || !value.shape().ranked()) return;
+    for (const Dim size : value.shape()) {
+      if (constant(size) || !is_exact(size) || !spanned_.emplace(to_string(size), length).second) continue;
+      reach({{length + 1, SizeGoal::Less, size}});
+    }
+  }
+
+  /// For sizes at which the program fails although inference knows no reason, as it knows none inside a branch. Doubles
+  /// one dimension, or all but the first, until `runs` accepts the sizes. Unless it may `search`, it only tries what
+  /// has worked before.
+  std::optional<Ints> grow(const Ints& sizes, const std::function<bool(const Ints&)>& runs, bool search) {
+    const std::vector<std::size_t>& free = search_.free();
+    if (!is_open_ || free.empty()) return std::nullopt;
+    const auto grown = [&](const Growth& growth, bool keeps_differences) -> std::optional<Ints> {
+      Ints larger = sizes;
+      for (const std::size_t i : growth.dimensions)
+        larger = search_.with(larger, i, growth.size + (keeps_differences ? sizes[i] : 0));
+      if (!search_.admits(larger) || largest_tensor(larger) > most_elements_ / 4 || !runs(larger)) return std::nullopt;
+      return larger;
+    };
+    for (const Growth& known : growths_) {
+      for (const bool keeps_differences : {true, false}) {
+        if (std::optional<Ints> found = grown(known, keeps_differences)) return found;
+      }
+    }
+    if (!search || failed_growths_ >= 3) return std::nullopt;
+    std::vector<std::vector<std::size_t>> groups;
+    for (std::size_t i = 0; i < std::min<std::size_t>(free.size(), 6); ++i) groups.push_back({free[i]});
+    if (free.size() > 2) groups.emplace_back(free.begin() + 1, free.end());
+    for (std::int64_t size = 8; size <= 16384; size *= 2) {
+      for (const std::vector<std::size_t>& group : groups) {
+        std::optional<Ints> found = grown({group, size}, false);
+        if (!found) continue;
+        growths_.push_back({group, size});
+        return found;
+      }
+    }
+    ++failed_growths_;
+    return std::nullopt;
+  }
+
   /// For sizes at which the program fails although its known conditions hold: a mask may have to be as long as past and
   /// new tokens together, which only a Gather's indices show. Sets one dimension to the sum of two others, or to
   /// another, until `runs` accepts the sizes. A mend that worked is tried first the next time.
@@ -106,6 +149,11 @@ class SizeChoice {
   }
 
  private:
+  struct Growth {
+    std::vector<std::size_t> dimensions;
+    std::int64_t size;
+  };
+
   struct Mend {
     std::size_t dimension;
     std::size_t first;
@@ -257,6 +305,9 @@ class SizeChoice {
   std::size_t left_out_ = 0;
   std::vector<Mend> mends_;
   std::size_t failed_mends_ = 0;
+  std::vector<Growth> growths_;
+  std::size_t failed_growths_ = 0;
+  std::set<std::pair<std::string, std::int64_t>> spanned_;
   std::unordered_set<Dim, DimHash, DimIdentical> covered_;
 };
 

@@ -22,6 +22,25 @@ struct SizeGoal {
 };
 using SizeGoals = std::vector<SizeGoal>;
 
+/// The parts of a conjunction. Each is `Equal`, `AtMost` or `Unequal`.
+inline SizeGoals goals_of(Cond cond) {
+  SizeGoals goals;
+  for (Dims pending{indicator(cond)}; !pending.empty();) {
+    const Dim part = pending.back();
+    pending.pop_back();
+    const Syntax top = syntax_of(part);
+    if (top.kind == Syntax::And) {
+      pending.insert(pending.end(), top.operands.begin(), top.operands.end());
+    } else if (top.kind == Syntax::Equal || top.kind == Syntax::LessEqual) {
+      goals.push_back(
+          {top.operands[0], top.kind == Syntax::Equal ? SizeGoal::Equal : SizeGoal::AtMost, top.operands[1]});
+    } else {
+      goals.push_back({part, SizeGoal::Unequal, 0});
+    }
+  }
+  return goals;
+}
+
 /// Sizes are `Ints` with one number for each of the program's dimensions, derived ones included.
 class SizeSearch {
  public:
@@ -105,19 +124,7 @@ class SizeSearch {
   }
 
   void require(Cond cond) {
-    for (Dims pending{indicator(cond)}; !pending.empty();) {
-      const Dim part = pending.back();
-      pending.pop_back();
-      const Syntax top = syntax_of(part);
-      if (top.kind == Syntax::And) {
-        pending.insert(pending.end(), top.operands.begin(), top.operands.end());
-      } else if (top.kind == Syntax::Equal || top.kind == Syntax::LessEqual) {
-        conditions_.push_back(
-            {top.operands[0], top.kind == Syntax::Equal ? SizeGoal::Equal : SizeGoal::AtMost, top.operands[1]});
-      } else {
-        conditions_.push_back({part, SizeGoal::Unequal, 0});
-      }
-    }
+    for (const SizeGoal& goal : goals_of(cond)) conditions_.push_back(goal);
   }
 
   std::set<std::size_t> free_dimensions_of(const SizeGoal& goal) const {

@@ -8,6 +8,7 @@
 #include <limits>
 #include <set>
 
+#include "dimguard/check/impl/onnxruntime_library.hpp"
 #include "dimguard/check/matrix.hpp"
 #include "dimguard/check/onnxruntime.hpp"
 #include "dimguard/passes/all.hpp"
@@ -53,14 +54,19 @@ inline std::vector<std::size_t> matching(const std::vector<std::string>& names,
 }
 
 inline std::vector<Exporter> chosen_exporters(const std::vector<std::string>& patterns) {
-  const std::vector<Exporter> all = all_exporters();
+  std::vector<Exporter> all = all_exporters();
+  // A library that is only loaded takes part on request, so that the matrix does not depend on what is installed.
+  const auto names_it = [](const std::string& pattern) { return pattern.ends_with(OnnxRuntime::name()); };
+  if (all.back().runtime != Exporter::Runtime::OnnxRuntime && std::any_of(patterns.begin(), patterns.end(), names_it)) {
+    ort::load_api();
+    for (Exporter exporter : all_exporters()) {
+      if (std::exchange(exporter.runtime, Exporter::Runtime::OnnxRuntime) == Exporter::Runtime::Evaluator)
+        all.push_back(exporter);
+    }
+  }
   std::vector<std::string> names;
   names.reserve(all.size());
   for (const Exporter& exporter : all) names.push_back(to_string(exporter));
-  for (const std::string& pattern : patterns) {
-    if (all.back().runtime == Exporter::Runtime::OnnxRuntime || !pattern.ends_with(OnnxRuntime::name())) continue;
-    throw UsageError("this build has no ONNX Runtime; configure it with -Donnxruntime=enabled");
-  }
   std::vector<Exporter> chosen;
   for (const std::size_t place : matching(names, patterns, "exporter")) chosen.push_back(all[place]);
   return chosen;
