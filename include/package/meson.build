@@ -14,12 +14,13 @@ pkgconfig_folder = get_option('libdir') / 'pkgconfig'
 cmake_folder = get_option('libdir') / 'cmake/dimguard'
 
 configure_file(input: 'dimguard.pc.in', output: 'dimguard.pc', install_dir: pkgconfig_folder,
-  configuration: package + {'requires': eigen.found() ? 'eigen3' : ''})
+  configuration: package + {'requires': (eigen.found() ? 'eigen3' : '') + (zip.found() ? ' libzip' : ''),
+    'defines': zip.found() ? '-DDIMGUARD_WITH_LIBZIP' : ''})
 if build_bodies
   configure_file(input: 'dimguard-precompiled.pc.in', output: 'dimguard-precompiled.pc', install_dir: pkgconfig_folder,
     configuration: package + {'requires': onnxruntime.found() ? 'libonnxruntime' : ''})
 endif
 foreach name : ['dimguard-config.cmake', 'dimguard-config-version.cmake']
   configure_file(input: name + '.in', output: name, install_dir: cmake_folder,
-    configuration: package + {'onnxruntime': onnxruntime.found() ? 'ON' : 'OFF'})
+    configuration: package + {'onnxruntime': onnxruntime.found() ? 'ON' : 'OFF', 'zip': zip.found() ? 'ON' : 'OFF'})
 endforeach

@@ -12,6 +12,13 @@ DIMGUARD_INLINE std::vector<Option> check_flags();
 /// What those flags and --backend say. Progress goes to `line`.
 DIMGUARD_INLINE CheckOptions check_options(const Invocation& invocation, const AnyProgram& program, ProgressLine& line);
 
+DIMGUARD_INLINE bool compared_nothing(const CheckReport& report);
+
+/// As `verify`. If the evaluator compares nothing and --backend is not given, ONNX Runtime is tried, and left in
+/// `options`.
+DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation, const AnyProgram& original,
+                                                  const AnyProgram& rewritten, CheckOptions& options);
+
 /// Adds the findings and reproducers of `part`, but for those that `all` has already.
 DIMGUARD_INLINE void merge_into(CheckReport& all, const CheckReport& part);
 

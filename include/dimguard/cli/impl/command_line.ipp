@@ -10,6 +10,7 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/file.hpp"
 #include "dimguard/support/huge_pages.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -33,6 +34,8 @@ inline int dispatch(const std::vector<std::string>& words, Invocation& invocatio
   try {
     const std::vector<Command> commands = all_commands();
     const Command* command = parse_words(words, commands, invocation.arguments, invocation.out);
+    arrange_outputs(invocation);
+    const InputProtection protection;
     const int status = command == nullptr ? exit_done : command->run(invocation);
     if (!invocation.out.flush()) throw FileError("can't write to standard output");
     return status;

@@ -38,10 +38,12 @@ DIMGUARD_INLINE std::string policy_name(const AnyProgram& program);
 class Invocation {
  public:
   Invocation(std::ostream& results, std::ostream& diagnostics, std::vector<AnyPass> passes)
-      : out(results), err(diagnostics), own_passes(std::move(passes)) {}
+      : out(results.rdbuf()), err(diagnostics), own_passes(std::move(passes)) {
+    out.setstate(results.rdstate());
+  }
 
   Arguments arguments;
-  std::ostream& out;
+  std::ostream out;  ///< for results; it leads to `err` if a file is written to standard output
   std::ostream& err;
   std::vector<AnyPass> own_passes;  ///< those of the user's `main`
   bool err_is_terminal = false;
@@ -49,12 +51,18 @@ class Invocation {
   bool json() const { return arguments.has("--json"); }
   /// Loads under the common flags. The program lives as long as the invocation.
   DIMGUARD_INLINE const AnyProgram& load(const std::string& path);
+  /// Saves to --output, the one file that may replace an input.
+  DIMGUARD_INLINE void save_result(const AnyProgram& program) const;
   /// One line each on `err`. Past ten of one rule, warnings are only counted.
   DIMGUARD_INLINE void print(std::span<const Finding> findings);
 
  private:
   std::vector<std::unique_ptr<LoadedProgram>> programs_;
 };
+
+/// Before any work: throws `UsageError` if a side output names an input or another output, and keeps the summary out of
+/// a file that goes to standard output.
+DIMGUARD_INLINE void arrange_outputs(Invocation& invocation);
 
 /// A line on a terminal that each `show` overwrites, and that is erased at the end. Elsewhere it prints nothing.
 class ProgressLine {
@@ -84,5 +92,6 @@ DIMGUARD_INLINE void print_table(std::ostream& out, const std::vector<Row>& rows
 
 #ifndef DIMGUARD_PRECOMPILED
 #include "dimguard/cli/impl/loading.ipp"
+#include "dimguard/cli/impl/outputs.ipp"
 #include "dimguard/cli/impl/terminal.ipp"
 #endif

@@ -1,24 +1,28 @@
 #pragma once
 
+#include <algorithm>
 #include <set>
 
 #include "dimguard/check/sarif.hpp"
+#include "dimguard/check/verify.hpp"
 #include "dimguard/cli/impl/backend_choice.hpp"
 #include "dimguard/cli/impl/checking.hpp"
-#include "dimguard/eval/datum_file.hpp"
+#include "dimguard/cli/impl/input_files.hpp"
 #include "dimguard/support/file.hpp"
 
 namespace dimguard::detail::cli {
 
 DIMGUARD_INLINE std::vector<Option> check_flags() {
-  return {
-      {"--seed", "N", "For the made inputs (default 0)"},
-      {.names = "--sizes", .value = "A=2,B=3", .help = "Try these sizes, not chosen ones", .repeated = true},
-      {.names = "--inputs", .value = "DIR", .help = "Use its input_N.pb or .npy, not made inputs", .repeated = true},
-      {"--rtol", "X", "The relative tolerance (default: by type, and what rounding errors explain)"},
-      {"--atol", "X", "The absolute tolerance (likewise)"},
-      {"--sarif", "FILE", "Write the findings as SARIF 2.1.0"},
-      {"--save", "DIR", "Write each fault as a small model with its inputs, in a folder of its own"}};
+  return {{"--seed", "N", "For the made inputs (default 0)"},
+          {.names = "--sizes", .value = "A=2,B=3", .help = "Try these sizes, not chosen ones", .repeated = true},
+          {.names = "--inputs",
+           .value = "PATH",
+           .help = "Use this folder's input_N.pb or .npy, or this .npz, not made inputs",
+           .repeated = true},
+          {"--rtol", "X", "The relative tolerance (default: by type, and what rounding errors explain)"},
+          {"--atol", "X", "The absolute tolerance (likewise)"},
+          {"--sarif", "FILE", "Write the findings as SARIF 2.1.0"},
+          {"--save", "DIR", "Write each fault as a small model with its inputs, in a folder of its own"}};
 }
 
 inline NamedSizes parse_named_sizes(std::string_view text) {
@@ -39,12 +43,7 @@ DIMGUARD_INLINE CheckOptions check_options(const Invocation& invocation, const A
   const Arguments& arguments = invocation.arguments;
   CheckOptions options{.seed = static_cast<std::uint64_t>(arguments.integer("--seed", 0))};
   for (const std::string& text : arguments.all("--sizes")) options.sizes.push_back(parse_named_sizes(text));
-  for (const std::string& folder : arguments.all("--inputs")) {
-    Inputs& inputs = options.inputs.emplace_back();
-    for (StoredDatum& stored : read_inputs(folder, program.graph())) {
-      inputs.add(std::move(stored.name), std::move(stored.datum));
-    }
-  }
+  for (const std::string& path : arguments.all("--inputs")) options.inputs.push_back(inputs_at(path, program.graph()));
   if (arguments.has("--rtol")) options.tolerance.relative = arguments.real("--rtol", 0);
   if (arguments.has("--atol")) options.tolerance.absolute = arguments.real("--atol", 0);
   if (AnyBackend backend = chosen_backend(arguments); backend.name() != Evaluator::name()) {
@@ -54,6 +53,32 @@ DIMGUARD_INLINE CheckOptions check_options(const Invocation& invocation, const A
     line.show(done, total, what);
   };
   return options;
+}
+
+DIMGUARD_INLINE bool compared_nothing(const CheckReport& report) {
+  const auto says_so = [](const Finding& finding) { return finding.rule == "nothing-compared"; };
+  return std::any_of(report.findings.begin(), report.findings.end(), says_so);
+}
+
+DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation, const AnyProgram& original,
+                                                  const AnyProgram& rewritten, CheckOptions& options) {
+  CheckReport report = verify(original, rewritten, options);
+  if (report.compared > 0 || !compared_nothing(report) || invocation.arguments.has("--backend")) return report;
+  options.backend = OnnxRuntime{};
+  std::string outcome;
+  try {
+    CheckReport second = verify(original, rewritten, options);
+    if (!compared_nothing(second)) {
+      second.findings.push_back(
+          {Level::Note, "fallback-backend", "the evaluator could compare nothing, so both models ran on ONNX Runtime"});
+      return second;
+    }
+    for (const Finding& finding : second.findings) outcome = finding.level == Level::Error ? finding.message : outcome;
+  } catch (const UsageError& error) {
+    outcome = error.what();
+  }
+  report.findings.push_back({Level::Note, "fallback-backend", "ONNX Runtime could not stand in: " + outcome});
+  return report;
 }
 
 DIMGUARD_INLINE void merge_into(CheckReport& all, const CheckReport& part) {

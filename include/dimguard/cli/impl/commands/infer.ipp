@@ -135,7 +135,7 @@ inline int run_infer_command(Invocation& invocation) {
   const AnyProgram& program = invocation.load(invocation.arguments.text("MODEL"));
   invocation.print(program.findings());
   const bool saves = invocation.arguments.has("--output");
-  if (saves) save(program, invocation.arguments.text("--output"));
+  if (saves) invocation.save_result(program);
   if (invocation.json()) {
     print_json(invocation.out, inference_json(program));
   } else {

@@ -5,13 +5,13 @@
 
 #include "dimguard/check/dump.hpp"
 #include "dimguard/check/verify.hpp"
+#include "dimguard/cli/impl/backend_choice.hpp"
 #include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/html_report.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
 #include "dimguard/program/open.hpp"
-#include "dimguard/program/save.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/file.hpp"
 #include "dimguard/support/text.hpp"
@@ -117,10 +117,9 @@ inline Json optimization_json(const AnyProgram& program, const PipelineReport& r
 inline CheckReport verify_optimization(Invocation& invocation, const PassChoice& passes, const AnyProgram& original,
                                        const AnyProgram& result) {
   ProgressLine line(invocation);
-  const CheckOptions options = check_options(invocation, original, line);
-  CheckReport report = verify(original, result, options);
-  const auto compared_nothing = [](const Finding& finding) { return finding.rule == "nothing-compared"; };
-  if (report.passed() || std::any_of(report.findings.begin(), report.findings.end(), compared_nothing)) return report;
+  CheckOptions options = check_options(invocation, original, line);
+  CheckReport report = verify_on_any_backend(invocation, original, result, options);
+  if (report.passed() || compared_nothing(report)) return report;
   VerifyObserver observer(options);
   try {
     passes.run(LoadedProgram(copy_program(state_of(original), state_of(original).policy)), {.observers = {&observer}});
@@ -137,6 +136,7 @@ inline int run_optimize_command(Invocation& invocation) {
     if (flag.names == "--sarif" || !arguments.has(flag.names) || arguments.has("--verify")) continue;
     throw UsageError(flag.names + " needs --verify");
   }
+  if (arguments.has("--backend") && !arguments.has("--verify")) throw UsageError("--backend needs --verify");
   std::optional<PendingFile> page;  // opened first, so that a bad path costs no work
   if (arguments.has("--report")) {
     const std::string path = arguments.text("--report");
@@ -171,7 +171,7 @@ inline int run_optimize_command(Invocation& invocation) {
     return exit_failed;
   }
 
-  save(program, arguments.text("--output"));
+  invocation.save_result(program);
   if (page) {
     page->write(html_report(program, operators_before, report));
     page->commit();
@@ -201,6 +201,7 @@ DIMGUARD_INLINE Command optimize_command() {
   options.push_back({"--explain", "RULE", "Say why each near match of this rule did not fire"});
   options.push_back({"--report", "FILE.html", "Write a page with the operators, passes, dimensions and findings"});
   options.push_back({"--verify", "", "Compare the result with MODEL; if they differ, name the pass and write nothing"});
+  options.push_back(backend_option());
   for (const Option& option : check_flags()) options.push_back(option);
   return {.name = "optimize",
           .summary = "Rewrite a model into a smaller one that gives the same results at every size",

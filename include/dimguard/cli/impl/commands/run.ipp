@@ -4,6 +4,7 @@
 
 #include "dimguard/cli/impl/backend_choice.hpp"
 #include "dimguard/cli/impl/commands.hpp"
+#include "dimguard/cli/impl/input_files.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/eval/datum_file.hpp"
 #include "dimguard/program/run.hpp"
@@ -25,12 +26,7 @@ inline int run_run_command(Invocation& invocation) {
   const std::string format = arguments.choice("--format", {"pb", "npy"});
   const AnyProgram& program = invocation.load(arguments.text("MODEL"));
   invocation.print(program.findings());
-  Inputs inputs;
-  if (arguments.has("--inputs")) {
-    for (StoredDatum& stored : read_inputs(arguments.text("--inputs"), program.graph())) {
-      inputs.add(std::move(stored.name), std::move(stored.datum));
-    }
-  }
+  const Inputs inputs = arguments.has("--inputs") ? inputs_at(arguments.text("--inputs"), program.graph()) : Inputs();
   const Data results = run_on_chosen_backend(arguments, program, inputs);
 
   const std::string folder = arguments.text("--output");
@@ -63,7 +59,7 @@ DIMGUARD_INLINE Command run_command() {
           .summary = "Run a model on inputs from files",
           .example = "dimguard run model.onnx --inputs test_data_set_0 -o results",
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
-                      {"--inputs", "DIR", "Holds input_N.pb or input_N.npy, matched by name if they carry one"},
+                      {"--inputs", "PATH", "A folder of input_N.pb or input_N.npy, or an .npz file"},
                       {"-o,--output", "DIR", "Where to write output_N.pb"},
                       {"--format", "FORMAT", "Of the outputs: pb (default) or npy"},
                       backend_option(),

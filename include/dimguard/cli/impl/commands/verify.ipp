@@ -13,7 +13,8 @@ inline int run_verify_command(Invocation& invocation) {
   // The flags about sizes speak of A. B gets A's inputs, whatever it calls their axes.
   const std::unique_ptr<LoadedProgram> rewritten = load_under(arguments.text("B"), {});
   ProgressLine line(invocation);
-  const CheckReport report = verify(original, *rewritten, check_options(invocation, original, line));
+  CheckOptions options = check_options(invocation, original, line);
+  const CheckReport report = verify_on_any_backend(invocation, original, *rewritten, options);
   line.erase();
 
   CheckReport all{.findings = {original.findings().begin(), original.findings().end()}};
