@@ -193,6 +193,40 @@ TEST_CASE("fields that name tensors stay true") {
   CHECK(twins(stage(0), stage(1)) == "Identity Relu Relu Add");
 }
 
+TEST_CASE("a variant on whose values ONNX Runtime and the spec part is not folded") {
+  struct Variant {
+    const char* node;  ///< with a `#` for the attributes
+    const char* agreed;
+    const char* disputed;
+  };
+  for (const Variant& each : {
+           Variant{"t, i = TopK<#>(w, l2)", "sorted = 1", "sorted = 0"},
+           {"t = ConvTranspose<output_padding = [1], #>(matrices, kernel)", "strides = [2]", "strides = [1]"},
+           {R"(t = MaxPool<auto_pad = "SAME_UPPER", kernel_shape = [1], #>(kernel))", "strides = [2]", "strides = [3]"},
+           {"t = DFT<inverse = 1, #>(kernel)", "onesided = 0", "onesided = 1"},
+           {"t = Attention<q_num_heads = 1, kv_num_heads = 1, #>(kernel, kernel, kernel)", "scale = 2.0", "softcap = 2.0"},
+       }) {
+    const auto left_with = [&](const char* attributes) {
+      std::string node = each.node;
+      return left_of("float x", node.replace(node.find('#'), 1, attributes) + " y = Max(x, t)", 23);
+    };
+    INFO(std::string(each.node));
+    CHECK(left_with(each.agreed) == "Max");
+    CHECK(left_with(each.disputed) != "Max");
+  }
+}
+
+TEST_CASE("no number is written that ONNX's inference would spread or contradict") {
+  const auto written = [](const char* model, int opset) { return dg::to_text(optimized(programs::make(model, {}, opset))); };
+  constexpr const char* branches = R"(g (float[n] x) => (y) <int64[1] three = {3}> { n = Shape(x)  c = Equal(n, three)
+      y = If(c) <then_branch = a () => (u) { u = ConstantOfShape(n) }, else_branch = b () => (v) { v = Tile(x, three) }> })";
+  CHECK(contains(written(branches, 11), "float[3] u"));
+  CHECK(!contains(written(branches, 10), "float[3] u"));
+  CHECK(contains(written(branches, 10), "ConstantOfShape(n)"));
+  CHECK(contains(written(R"(g (float[1, 1, 6] x) => (y) {
+      y = MaxPool<auto_pad = "SAME_UPPER", ceil_mode = 1, kernel_shape = [1], strides = [3]>(x) })", 16), R"("2"] y)"));
+}
+
 TEST_CASE("a small external tensor that gives sizes is saved in the model") {
   const files::Folder folder;
   folder.put("w.bin", std::string(8, '\xFF'));

@@ -5,6 +5,7 @@
 #include "dimguard/eval/evaluator.hpp"
 #include "dimguard/passes/fold_constants.hpp"
 #include "dimguard/passes/impl/cost.hpp"
+#include "dimguard/passes/impl/disputed_variants.hpp"
 
 namespace dimguard::detail::peephole {
 
@@ -164,7 +165,7 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   const Values outputs = node.outputs();
   if (std::any_of(inputs.begin(), inputs.end(), [](Value v) { return v && !may_copy(*v.tensor()); })) return false;
   if (std::any_of(outputs.begin(), outputs.end(), [](Value v) { return v && !v.type().is_tensor(); })) return false;
-  if (is_empty_fill(node) || averages_nothing(node) || has_disputed_shape(node)) return false;
+  if (is_empty_fill(node) || averages_nothing(node) || has_disputed_shape(node) || is_disputed_variant(node)) return false;
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
   if (expected > limits::folded_bytes || may_take_long(node, expected) || !growth.allows(expected, freed)) return false;
@@ -186,6 +187,17 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   return true;
 }
 
+/// ONNX Runtime's optimizer drops arithmetic with an empty constant, and with it the broadcast. The result has no
+/// elements, so any operator that broadcasts gives it.
+inline bool respell_empty_arithmetic(BasicRewriter& rw, Node node) {
+  if (node.op() != op::Add && node.op() != op::Sub && node.op() != op::Mul && node.op() != op::Div) return false;
+  const auto is_empty = [](Value operand) { return operand.tensor() != nullptr && operand.tensor()->count() == 0; };
+  const ElementType type = node.output().element_type();
+  const bool has_max = is_floating(type) ? node.opset() >= 8 : node.opset() >= 12 && bit_width(type) >= 32;
+  return has_max && (is_empty(node.input(0)) || is_empty(node.input(1))) &&
+         rewrite_to(rw, node, rw.add(op::Max, node.inputs()), "empty-operand");
+}
+
 }  // namespace dimguard::detail::peephole
 
 namespace dimguard::passes {
@@ -193,7 +205,8 @@ namespace dimguard::passes {
 DIMGUARD_INLINE void FoldConstants::operator()(Rewriter<needs>& rw) const {
   detail::peephole::GrowthLimit growth(rw);
   detail::peephole::run_rules(rw, rw.nodes(), [&](BasicRewriter& rewriter, Node node) {
-    return detail::peephole::fold_node(rewriter, node, growth);
+    return detail::peephole::fold_node(rewriter, node, growth) ||
+           detail::peephole::respell_empty_arithmetic(rewriter, node);
   });
 }
 

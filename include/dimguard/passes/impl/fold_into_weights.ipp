@@ -219,7 +219,8 @@ class WeightFolder {
     std::optional<Reals> bias = Reals(layer.channels);
     if (layer.bias)
       bias = layer.axis + 1 == layer.rank ? per_channel(layer.bias, layer) : channel_list(layer.bias, layer);
-    if (!bias) return {};
+    // ONNX Runtime adds that norm's bias to mean / deviation, which on a constant row is large enough to absorb it.
+    if (!bias || (layer.node.op() == op::InstanceNormalization && !map.shift.empty())) return {};
     const bool regroups = layer.bias || !map.scale.empty();
     const double largest_term = largest_movable_term(layer.node.output().element_type());
     const double beta = layer.node.float_attribute("beta", 1);

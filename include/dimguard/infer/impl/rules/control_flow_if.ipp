@@ -153,6 +153,11 @@ DIMGUARD_INLINE void infer_if(ShapeContext& context) {
   BranchJoiner joiner(context, cond, *yes.facts, *no.facts, first_local);
   for (std::size_t i = 0; i < outputs; ++i) {
     set_inferred(context, i, joiner.join(graph_output(yes, i), graph_output(no, i)));
+    // Before opset 11 the branches had to agree, so ONNX Runtime takes a number that it finds in one for both.
+    if (context.node().opset() < 11 && !identical(graph_output(yes, i).type.shape, graph_output(no, i).type.shape)) {
+      frame.ledger.with_dead_ends.push_back(frame.scope.outermost);
+      frame.ledger.with_dead_bodies.push_back(frame.scope.outermost);
+    }
   }
 }
 

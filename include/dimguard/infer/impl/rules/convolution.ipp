@@ -160,6 +160,8 @@ inline Dims pool_kernel(const ShapeContext& ctx) {
 
 inline Dim pooled_size(ShapeContext& ctx, const WindowAxis& window, Dim size, AutoPad auto_pad, bool ceil_mode) {
   if (auto_pad == AutoPad::Same) {  // ONNX Runtime pads a dilated window as if it were dense, and gives less
+    // ONNX's inference counts one more window, which starts past the end.
+    if (ceil_mode) note_dispute(frame_of(ctx), (size + (window.stride - 1)) % window.stride < window.extent);
     return known_where(ctx, Cond(window.dilation == 1 || window.extent.is(1)), ceil_div(size, window.stride));
   }
   const Dim room = window_room(window, size);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/families.hpp"
 #include "dimguard/infer/impl/rules/followed.hpp"
 
@@ -41,7 +42,11 @@ inline Dim backward_start(const ShapeContext& ctx, Dim size, Dim start) {
 }
 
 inline Dim backward_span(ShapeContext& ctx, Dim size, Dim start, Dim end) {
-  if (is_open_end(end)) return ctx.data_dependent_size(0, size);  // empty by the spec, but not in ONNX Runtime
+  if (is_open_end(end)) {  // empty by the spec, but not in ONNX Runtime
+    const Dim span = ctx.data_dependent_size(0, size);
+    note_dispute(frame_of(ctx), span == 0);
+    return span;
+  }
   const Dim stop =
       is_far_behind(end) ? Dim(-1) : by_sign(ctx, end, [&] { return max(size + end, -1); }, [&] { return end; });
   return max(backward_start(ctx, size, start) - stop, 0);
