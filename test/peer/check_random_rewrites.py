@@ -1,8 +1,8 @@
 """Optimizes seeded random graphs, and has ONNX Runtime run each before and after, at sizes that include 0 and 1.
 
 The result must run wherever the original does and give the same outputs, also under ONNX Runtime's own optimizations.
-It must have no more nodes, and optimizing it again must change nothing. Even seeds are general graphs; odd ones are
-aimed at the rules.
+It must pass ONNX's checker and have no more nodes, and optimizing it again must change nothing. Even seeds are general
+graphs; odd ones are aimed at the rules. A fifth are in half precision, and a third get ill-conditioned data.
 """
 
 import argparse
@@ -19,12 +19,14 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime as ort
-from random_graphs import departure, isolated, plain_session, random_graph, runs_of
+from random_graphs import departure, is_half, isolated, plain_session, random_graph, runnable_bytes, runs_of
 from rewrite_steps import aimed_graph
 
 Run = tuple[dict[str, int], dict[str, np.ndarray], list[np.ndarray]]  # sizes, inputs, outputs
 # The rules that may round differently.
-ROUNDING = ("fold-into-weights", "fuse-", "parallel-linears", "split-linear-add", "simplify-algebra: reciprocal-root")
+ROUNDING = ("fold-into-weights", "fuse-", "parallel-linears", "split-linear-add", "reciprocal-root")
+# With these, the runtime's kernel may add the same products in another order.
+REORDERING = ("transpose-into-gemm",)
 
 
 @dataclass
@@ -62,13 +64,14 @@ def optimizing_session(model: onnx.ModelProto) -> Any:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     providers, unsound = ["CPUExecutionProvider"], ["ReshapeFusion"]
-    return ort.InferenceSession(model.SerializeToString(), options, providers=providers, disabled_optimizers=unsound)
+    return ort.InferenceSession(runnable_bytes(model), options, providers=providers, disabled_optimizers=unsound)
 
 
 def agreement(got: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
         return np.array(False)
-    return np.isclose(got, wanted, rtol=1e-4, atol=1e-4, equal_nan=True) if got.dtype.kind == "f" else got == wanted
+    tolerance = 1e-2 if got.dtype == np.float16 else 1e-4
+    return np.isclose(got, wanted, tolerance, tolerance, equal_nan=True) if got.dtype.kind == "f" else got == wanted
 
 
 def is_same(got: np.ndarray, wanted: np.ndarray) -> bool:
@@ -82,9 +85,10 @@ def without_unstable(model: onnx.ModelProto, runs: Sequence[Run], seed: int) -> 
     session, rng = plain_session(model), np.random.default_rng(seed)
 
     def nudged(array: np.ndarray) -> np.ndarray:
-        return (
-            np.asarray(array + rng.uniform(-2e-6, 2e-6, array.shape), array.dtype) if array.dtype.kind == "f" else array
-        )
+        if array.dtype.kind != "f":
+            return array
+        reach = (4e-3 if array.dtype == np.float16 else 2e-6) * np.maximum(np.abs(array), 1)
+        return np.asarray(array + reach * rng.uniform(-1, 1, array.shape), array.dtype)
 
     masked = []
     for sizes, inputs, outputs in runs:
@@ -110,6 +114,15 @@ def difference(model: onnx.ModelProto, runs: Sequence[Run], optimizing: bool = F
     return ""
 
 
+def passes_checker(model: onnx.ModelProto) -> bool:
+    """The part of the checker that compares declared shapes with its own inference."""
+    try:
+        onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
+    except onnx.shape_inference.InferenceError:
+        return False
+    return True
+
+
 def optimize(program: Path, source: Path, target: Path) -> Any:
     done = subprocess.run([program, "optimize", source, "-o", target, "--json"], capture_output=True, text=True)
     return json.loads(done.stdout) if done.returncode == 0 else f"exit {done.returncode}: {done.stderr.strip()}"
@@ -128,7 +141,9 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
     if not any(run["changed"] for run in report["passes"]):
         return verdict
     result = onnx.load(once)
-    if any(rule.startswith(ROUNDING) for rule in rules) and difference(result, runs):
+    # Where ONNX Runtime rounds to float16 depends on the neighbouring nodes, so there any rule may move a rounding.
+    may_round = is_half(seed) or any(name in rule for rule in rules for name in ROUNDING + REORDERING)
+    if may_round and (difference(result, runs) or difference(result, runs, optimizing=True)):
         runs = without_unstable(model, runs, seed)
     if not report["converged"]:
         verdict.fault = "the passes do not converge"
@@ -136,6 +151,8 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
         verdict.fault = why
     elif (why := difference(result, runs, optimizing=True)) and not difference(model, runs, optimizing=True):
         verdict.fault = f"under ONNX Runtime's optimizations: {why}"
+    elif passes_checker(model) and not passes_checker(result):
+        verdict.fault = "ONNX's checker refuses the result"
     elif report["nodes_after"] > report["nodes_before"]:
         verdict.fault = "there are more nodes"
     elif isinstance(again := optimize(program, once, twice), str):

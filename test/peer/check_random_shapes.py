@@ -93,7 +93,7 @@ def observe(opset: int, seed: int) -> Sample:
     names = [name for node in graph.node if node.op_type != "Constant" for name in node.output]
     # Sizes that no later node reads are checked through a probe.
     probed = [value.name for value in graph.output if value.type.tensor_type.elem_type == TensorProto.INT64]
-    probed = [name for name in probed if all(held[name].shape == (1,) for _, held in runs)]
+    probed = [name for name in probed if opset >= 9 and all(held[name].shape == (1,) for _, held in runs)]
     for sizes, held in runs:
         seen = {name: (helper.np_dtype_to_tensor_dtype(held[name].dtype), held[name].shape) for name in names}
         seen |= {f"{name}_probe": (TensorProto.FLOAT, (max(int(held[name][0]) + OFFSET, 0),)) for name in probed}

@@ -42,6 +42,7 @@ class Builder:
         self.tensors: list[Value] = []  # of floats: what the next step may work on
         self.sizes: list[Value] = []  # int64[1] values that are computed from shapes
         self._names = 0
+        self._contents: dict[str, list[Any]] = {}
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
@@ -64,7 +65,8 @@ class Builder:
         array = np.asarray(contents, helper.tensor_dtype_to_np_dtype(dtype))
         value = Value(self.name(), dtype, array.shape)
         tensor = numpy_helper.from_array(array, value.name)
-        if self.chance(0.25):
+        self._contents[value.name] = array.ravel().tolist()
+        if self.chance(0.25) and (self.opset >= 9 or dtype == FLOAT):
             self.nodes.append(helper.make_node("Constant", [], [value.name], value=tensor))
         else:
             self.initializers.append(tensor)
@@ -86,12 +88,26 @@ class Builder:
         **attributes: Any,
     ) -> list[Value]:
         values = [Value(self.name(), dtype, tuple(dims)) for dtype, dims in outputs]
+        if op in ("Slice", "Pad", "Clip", "TopK") and self.opset < (10 if op in ("Slice", "TopK") else 11):
+            inputs, attributes = inputs[:1], attributes | self._as_attributes(op, inputs[1:])
         names = [value.name if value else "" for value in inputs]
         while names and not names[-1]:
             names.pop()
         self.nodes.append(helper.make_node(op, names, [value.name for value in values], **attributes))
         self.computed += values
         return values
+
+    def _as_attributes(self, op: str, arguments: Sequence[Value | None]) -> dict[str, Any]:
+        """What old opsets take as attributes. They can't be computed, so such a one is drawn; Slice has no steps."""
+        names = {"Slice": ("starts", "ends", "axes"), "Pad": ("pads", "value"), "Clip": ("min", "max"), "TopK": ("k",)}
+        attributes = {}
+        for name, value in zip(names[op], arguments, strict=False):
+            if value:
+                count = value.dims[0] if value.dims and isinstance(value.dims[0], int) else 1
+                attributes[name] = self._contents.get(value.name) or [self.rng.randint(0, 2) for _ in range(count)]
+                if name in ("value", "min", "max", "k"):
+                    attributes[name] = (int if name == "k" else float)(np.ravel(attributes[name])[0])
+        return attributes
 
     def add(
         self,

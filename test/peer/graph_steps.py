@@ -47,7 +47,8 @@ def partner(g: Builder, x: Value) -> Value:
 
 @step(8)
 def size_arithmetic(g: Builder) -> None:
-    op = g.rng.choice(["Add", "Sub", "Sub", "Mul", "Div", "Div", "Mod", *(["Min", "Max"] if g.opset >= 12 else [])])
+    newer = [op for op, since in (("Mod", 10), ("Min", 12), ("Max", 12)) if since <= g.opset]
+    op = g.rng.choice(["Add", "Sub", "Sub", "Mul", "Div", "Div", *newer])
     operands = [g.size(), g.number(-3, -2, -1, 1, 2, 3, 5)]
     if g.chance(0.25):
         operands.reverse()
@@ -67,7 +68,7 @@ def size_function(g: Builder) -> None:
     g.sizes.append(g.add(op, g.size(), *more))
 
 
-@step(3, since=11)
+@step(3, since=9)
 def size_choice(g: Builder) -> None:
     def test() -> Value:
         op = g.rng.choice(["Equal", "Less", "Greater", *(["LessOrEqual", "GreaterOrEqual"] if g.opset >= 12 else [])])
@@ -80,7 +81,7 @@ def size_choice(g: Builder) -> None:
     g.sizes.append(chosen)
 
 
-@step(3, since=11)
+@step(3)
 def size_through_another_type(g: Builder) -> None:
     dtype = g.rng.choice((FLOAT, FLOAT, FLOAT, DOUBLE, INT32, INT8, UINT8))
     size = g.size()
@@ -174,7 +175,7 @@ def slice_(g: Builder) -> Value:
     return g.add("Slice", x, starts, ends, g.constant([g.spelled(axis, x.rank) for axis in axes]), steps, dims=dims)
 
 
-@step(4)
+@step(4, since=8)
 def expand(g: Builder) -> Value:
     x = g.tensor(0, 3)
     if g.chance(0.4):
@@ -190,7 +191,7 @@ def tile(g: Builder) -> Value:
     return g.add("Tile", x, g.join([g.number(0, 1, 1, 2, computed=0.2) for _ in x.dims]), dims=[None] * x.rank)
 
 
-@step(3)
+@step(3, since=9)
 def fill(g: Builder) -> Value:
     rank = g.rng.randint(1, 2)
     value = numpy_helper.from_array(np.float32([g.rng.choice((0, 1, 2.5))])) if g.chance(0.7) else None
@@ -209,7 +210,7 @@ def range_(g: Builder) -> Value:
     return g.cast(g.add("Range", *bounds, dims=[None]), FLOAT)
 
 
-@step(3, since=11)
+@step(3)
 def pad(g: Builder) -> Value:
     x = g.tensor(1, 3)
     axes = some_axes(g, x.rank) if g.opset >= 18 and g.chance(0.4) else None
@@ -248,6 +249,18 @@ def resize(g: Builder) -> Value:
     policy = g.rng.choice(("stretch", "not_larger", "not_smaller")) if axes else None
     sizes = g.join([g.number(1, 2, 5) for _ in range(count)])
     return g.add("Resize", x, None, None, sizes, dims=[None] * x.rank, axes=axes, keep_aspect_ratio_policy=policy)
+
+
+@step(2)
+def old_resize(g: Builder) -> Value | None:
+    if g.opset > 10:
+        return None
+    x = g.image(2, 2)
+    scales = [1.0, 1.0, *(g.rng.choice((1.0, 2.0, 1.5, 1.3, 3.0)) for _ in range(2))]
+    dims = [*x.dims[:2], None, None]
+    if g.opset < 9:
+        return g.add("Upsample", x, dims=dims, scales=scales)
+    return g.add("Upsample" if g.opset == 9 else "Resize", x, g.constant(scales, FLOAT), dims=dims)
 
 
 @step(1, since=18)
@@ -472,8 +485,8 @@ def pool(g: Builder) -> Value:
     op = g.rng.choice(("MaxPool", "MaxPool", "AveragePool", "LpPool", "GlobalAveragePool"))
     if op == "GlobalAveragePool":
         return g.add(op, x, dims=[*x.dims[:2], *[1] * len(kernel)])
-    attributes = window_attributes(g, kernel, dilates=op == "MaxPool" or g.opset >= 19)
-    if op != "LpPool" or g.opset >= 18:
+    attributes = window_attributes(g, kernel, dilates=g.opset >= (10 if op == "MaxPool" else 19))
+    if g.opset >= (18 if op == "LpPool" else 10):
         attributes["ceil_mode"] = g.rng.randint(0, 1)
     return g.add(op, x, dims=[*x.dims[:2], *[None] * len(kernel)], kernel_shape=kernel, **attributes)
 
@@ -489,7 +502,7 @@ def normalize(g: Builder) -> Value:
     return g.add(g.rng.choice(("Softmax", "LogSoftmax")), x, axis=g.spelled(g.rng.randrange(x.rank), x.rank))
 
 
-@step(1, since=14)
+@step()
 def recurrent(g: Builder) -> Value:
     x = g.tensor(3, 3)
     op, gates = g.rng.choice((("RNN", 1), ("GRU", 3), ("LSTM", 4)))

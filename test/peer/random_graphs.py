@@ -5,6 +5,7 @@ optimizer. It is deterministic, and valid at some sizes but seldom at all: run i
 few, so run it through `isolated`. Where `departure` names a reason, ONNX Runtime is no witness of the spec.
 """
 
+import functools
 import os
 import pickle
 import random
@@ -16,11 +17,11 @@ from typing import Any, TypeVar
 import numpy as np
 import onnx
 import onnxruntime as ort
-from graph_builder import Builder
+from graph_builder import FLOAT, Builder
 from graph_steps import STEPS
-from onnx import helper
+from onnx import helper, numpy_helper
 
-OPSETS = (10, 11, 13, 17, 18, 19, 21, 23)
+OPSETS = tuple(range(7, 29))
 Arrays = Mapping[str, np.ndarray]
 Result = TypeVar("Result")
 
@@ -38,7 +39,42 @@ def random_graph(seed: int, opset: int | None = None, prefix: str = "", most_ste
     outputs = [value for value in builder.computed if value.name not in read or rng.random() < 0.05]
     declared = [helper.make_tensor_value_info(value.name, value.dtype, None) for value in outputs]
     graph = helper.make_graph(builder.nodes, f"random_{seed}", builder.inputs, declared, builder.initializers)
+    if is_half(seed):
+        in_half_precision(graph)
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", builder.opset)])
+
+
+def in_half_precision(graph: onnx.GraphProto) -> None:
+    """Makes every float a float16, but for the scales of a Resize, which must be floats."""
+    scales = {name for node in graph.node if node.op_type in ("Resize", "Upsample") for name in node.input[1:]}
+
+    def narrow(tensor: onnx.TensorProto, name: str) -> None:
+        if tensor.data_type == FLOAT and name not in scales:
+            tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor).astype(np.float16), tensor.name))
+
+    for value in [*graph.input, *graph.output]:
+        if value.type.tensor_type.elem_type == FLOAT:
+            value.type.tensor_type.elem_type = onnx.TensorProto.FLOAT16
+    for tensor in graph.initializer:
+        narrow(tensor, tensor.name)
+    for node in graph.node:
+        if node.op_type == "ConstantOfShape" and not node.attribute:
+            node.attribute.append(helper.make_attribute("value", numpy_helper.from_array(np.zeros(1, np.float32))))
+        for attribute in node.attribute:
+            if attribute.HasField("t"):
+                narrow(attribute.t, node.output[0])
+            if attribute.HasField("g"):
+                in_half_precision(attribute.g)
+            if attribute.name == "to" and attribute.i == FLOAT:
+                attribute.i = onnx.TensorProto.FLOAT16
+
+
+def is_half(seed: int) -> bool:
+    return seed % 5 == 4
+
+
+def is_ill_conditioned(seed: int) -> bool:
+    return seed % 3 == 2
 
 
 def random_sizes(model: onnx.ModelProto, seed: int, count: int = 12) -> list[dict[str, int]]:
@@ -51,17 +87,43 @@ def random_sizes(model: onnx.ModelProto, seed: int, count: int = 12) -> list[dic
 
 
 def random_inputs(model: onnx.ModelProto, sizes: Mapping[str, int], seed: int) -> dict[str, np.ndarray]:
-    """Floats are halves with repeats and zeros. Integers serve as indices, so they are 0 or -1."""
+    """Floats are halves with repeats and zeros, or ill-conditioned. Integers serve as indices, so they are 0 or -1."""
     rng = np.random.default_rng(seed)
     inputs = {}
     for value in model.graph.input:
         tensor = value.type.tensor_type
         shape = [sizes.get(dim.dim_param, dim.dim_value) for dim in tensor.shape.dim]
-        numbers = (
-            rng.integers(-4, 5, shape) / 2 if tensor.elem_type == onnx.TensorProto.FLOAT else rng.integers(-1, 1, shape)
-        )
-        inputs[value.name] = np.asarray(numbers).astype(helper.tensor_dtype_to_np_dtype(tensor.elem_type))
+        dtype = helper.tensor_dtype_to_np_dtype(tensor.elem_type)
+        numbers = np.asarray(rng.integers(-4, 5, shape) / 2 if dtype.kind == "f" else rng.integers(-1, 1, shape))
+        if dtype.kind == "f" and is_ill_conditioned(seed):
+            big, noise = 30 if dtype == np.float16 else 3000, np.asarray(rng.standard_normal(shape))
+            constant_rows = np.broadcast_to(noise[..., :1] if shape else noise, shape) * 20
+            numbers = (noise + big, constant_rows, noise + big * np.sign(numbers), noise / big)[rng.integers(4)]
+        inputs[value.name] = np.array(numbers, dtype)
     return inputs
+
+
+@functools.cache
+def newest_runnable_opset() -> int:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    for opset in reversed(OPSETS):
+        text = f'<ir_version: 10, opset_import: ["": {opset}]> g (float x) => (float y) {{ y = Neg(x) }}'
+        try:
+            ort.InferenceSession(onnx.parser.parse_model(text).SerializeToString(), options)
+        except Exception:  # ONNX Runtime's errors share no other base
+            continue
+        return opset
+    raise RuntimeError("ONNX Runtime loads no opset")
+
+
+def runnable_bytes(model: onnx.ModelProto) -> bytes:
+    """Past ONNX Runtime's newest opset, the model is declared to be of that one: what these graphs use is the same."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    for imported in copy.opset_import:
+        imported.version = min(imported.version, newest_runnable_opset())
+    return bytes(copy.SerializeToString())
 
 
 def plain_session(model: onnx.ModelProto) -> Any:
@@ -73,7 +135,7 @@ def plain_session(model: onnx.ModelProto) -> Any:
     options.enable_mem_reuse = False
     options.enable_mem_pattern = False
     options.enable_cpu_mem_arena = False
-    return ort.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    return ort.InferenceSession(runnable_bytes(model), options, providers=["CPUExecutionProvider"])
 
 
 def runs_of(model: onnx.ModelProto, seed: int) -> Iterator[tuple[dict[str, int], dict[str, np.ndarray]]]:
@@ -112,6 +174,7 @@ def _node_departure(node: onnx.NodeProto, held: Arrays) -> str | None:
     if op.endswith("Pool") and "kernel_shape" in attributes and not attributes.get("auto_pad", b"").startswith(b"SAME"):
         count = x.ndim - 2
         pads, dilations = attributes.get("pads", [0] * 2 * count), attributes.get("dilations", [1] * count)
+        pads = [0] * 2 * count if attributes.get("auto_pad") == b"VALID" else pads
         extents = [
             (size - 1) * dilation + 1 for size, dilation in zip(attributes["kernel_shape"], dilations, strict=False)
         ]
@@ -119,11 +182,21 @@ def _node_departure(node: onnx.NodeProto, held: Arrays) -> str | None:
             return "a pool whose window does not fit rounds toward zero, not down"
     if op == "LSTM" and inputs[1].shape[2] != x.shape[2]:
         return "LSTM does not check the width of its weights"
+    if op == "Attention" and x.ndim == 3:
+        if x.shape[2] * attributes["kv_num_heads"] != inputs[1].shape[2] * attributes["q_num_heads"]:
+            return "Attention does not check the size of the keys' heads"
+    if op == "Col2Im":
+        pads, steps = attributes.get("pads", [0] * 4), attributes.get("strides", [1, 1])
+        room = inputs[1] + np.add(pads[:2], pads[2:]) - (inputs[2] - 1) * attributes.get("dilations", [1, 1]) - 1
+        if np.prod(room // steps + 1) != x.shape[2]:
+            return "Col2Im does not check the number of blocks"
+    if op == "DFT" and attributes.get("inverse") and attributes.get("onesided") and y.shape[-1] == 2:
+        return "DFT has no inverse of a one-sided transform"
     if all(array.size for array in [*inputs, y]):
         return None
     if op.startswith(("Reduce", "Arg")):
         axes = inputs[1].tolist() if len(inputs) > 1 else attributes.get("axes", [attributes.get("axis", 0)])
-        if min(axes) < 0:
+        if min(axes, default=0) < 0:
             return "a reduction of an empty tensor ignores negative axes"
         if attributes.get("noop_with_empty_axes"):
             return "a reduction of an empty tensor ignores noop_with_empty_axes"

@@ -8,6 +8,7 @@ import onnx
 from graph_builder import BOOL, DOUBLE, FLOAT, INT8, INT32, INT64, UINT8, Builder, Size, Value
 from graph_steps import FAR, STEPS, Step, broadcast_dims, partner, replaced
 from onnx import helper
+from random_graphs import OPSETS, in_half_precision, is_half
 
 AIMED: list[Step] = []
 
@@ -20,7 +21,7 @@ def aimed(function: Step) -> Step:
 def aimed_graph(seed: int) -> onnx.ModelProto:
     """Mostly aimed steps, with a few general ones between them. Some inner values are outputs too."""
     rng = random.Random(seed)
-    g = Builder(rng, rng.choice((11, 12, 13, 14, 17, 18, 20, 23)), "")
+    g = Builder(rng, rng.choice(OPSETS), "")
     general = [step for step, _, since in STEPS if since <= g.opset]
     for step in [
         rng.choice(AIMED),
@@ -32,6 +33,8 @@ def aimed_graph(seed: int) -> onnx.ModelProto:
     outputs = [value for value in g.computed if value.name not in read or (value.dtype and g.chance(0.03))]
     declared = [helper.make_tensor_value_info(value.name, value.dtype, None) for value in outputs]
     graph = helper.make_graph(g.nodes, f"aimed_{seed}", g.inputs, declared, g.initializers)
+    if is_half(seed):
+        in_half_precision(graph)
     return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", g.opset)])
 
 
@@ -381,6 +384,8 @@ def sequences(g: Builder) -> Value:
     x = g.input([g.dim(), g.rng.choice((4, 5, g.dim()))])
     lengths = g.rng.choice((lambda: None, lambda: g.constant(2), lambda: g.constant([1, 3])))()
     keeps = 1 if lengths else g.rng.randint(0, 1)
+    if not lengths and g.chance(0.5):
+        lengths = g.constant(1)
     dims: list[Size] = [x.dims[0], *[None] * keeps]
 
     def sequence(op: str, *inputs: Value | None, **attributes: int) -> Value:
