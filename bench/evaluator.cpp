@@ -7,7 +7,7 @@
 #include <ctime>
 #include <random>
 
-#include "dimguard/check/onnxruntime.hpp"
+#include "dimguard/backend/onnxruntime.hpp"
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/onnx/model_file.hpp"
 

@@ -1,7 +1,7 @@
 // Finding the rewrite that changed a model's results.
-#include <dimguard/check/debug.hpp>
-#include <dimguard/check/verify.hpp>
 #include <dimguard/dimguard.hpp>
+#include <dimguard/verify/debug.hpp>
+#include <dimguard/verify/verify.hpp>
 #include <iostream>
 
 namespace dg = dimguard;

@@ -1,4 +1,4 @@
-// The library, but for the checking tools and the command line: include those from `check/` and `cli/`.
+// The library, but for `backend/`, `verify/`, `report/`, `matrix/` and `cli/`: include those headers by name.
 #pragma once
 
 #include "dimguard/pass.hpp"

@@ -1,4 +1,4 @@
-#include "dimguard/check/compare.hpp"
+#include "dimguard/verify/compare.hpp"
 
 #include <doctest/doctest.h>
 

@@ -1,5 +1,5 @@
 // What `verify` has to reach before it may pass, and what it says where it can't.
-#include "dimguard/check/verify.hpp"
+#include "dimguard/verify/verify.hpp"
 #include "programs.hpp"
 
 namespace special_values_test {
@@ -26,26 +26,25 @@ dg::CheckReport verified(const Pair& pair) {
 }
 
 TEST_CASE("models that differ only at special values do not pass") {
-  const Pair pairs[] = {
-      {R"(g (int64[n] ids) => (float[n] y, bool[n] pad) <int64[1] rows = {30000}, int64 token = {#}> {
+  const Pair pairs[] = {{R"(g (int64[n] ids) => (float[n] y, bool[n] pad) <int64[1] rows = {30000}, int64 token = {#}> {
             table = ConstantOfShape(rows)  y = Gather(table, ids)  pad = Equal(ids, token) })",
-       "1", "0"},
-      {R"(g (int64[n] ids) => (int64[n] y) <int64 zero = {0}, int64 one = {1}, int64 rows = {30000}> {
+                         "1", "0"},
+                        {R"(g (int64[n] ids) => (int64[n] y) <int64 zero = {0}, int64 one = {1}, int64 rows = {30000}> {
             all = Range(zero, rows, one)  table = Max(all, #)  y = Gather(table, ids) })",
-       "zero", "one"},
-      {R"(g (float[n] x, int64 rate) => (float[n] y) <int64 usual = {16000}> { c = Equal(rate, usual)
+                         "zero", "one"},
+                        {R"(g (float[n] x, int64 rate) => (float[n] y) <int64 usual = {16000}> { c = Equal(rate, usual)
             y = If(c) <then_branch = a () => (u) { u = #(x) }, else_branch = b () => (v) { v = Neg(x) }> })",
-       "Abs", "Relu"},
-      {R"(g (float[n] x) => (float[n] y) <float k = {3}, float low = {0}, float high = {#}> {
+                         "Abs", "Relu"},
+                        {R"(g (float[n] x) => (float[n] y) <float k = {3}, float low = {0}, float high = {#}> {
             scaled = Mul(x, k)  y = Clip(scaled, low, high) })",
-       "255", "127"},
-      {R"(g (float[n] x) => (bool[n] y) <int64 zero = {0}, int64 one = {1}, int64 window = {#}> {
+                         "255", "127"},
+                        {R"(g (float[n] x) => (bool[n] y) <int64 zero = {0}, int64 one = {1}, int64 window = {#}> {
             n = Size(x)  places = Range(zero, n, one)  y = Less(places, window) })",
-       "256", "128"},
-      {"g (float[n] x) => (float[n] y) <float tiny = {#}> { y = Mul(x, tiny) }", "1e-9", "2e-9"},
-      {R"(g (float[n] x) => (float[n] y) <float far = {50}, float k = {#}> {
+                         "256", "128"},
+                        {"g (float[n] x) => (float[n] y) <float tiny = {#}> { y = Mul(x, tiny) }", "1e-9", "2e-9"},
+                        {R"(g (float[n] x) => (float[n] y) <float far = {50}, float k = {#}> {
             shifted = Sub(x, far)  l = Log(shifted)  y = Mul(l, k) })",
-       "1", "2"}};
+                         "1", "2"}};
   for (const Pair& pair : pairs) {
     INFO(std::string(pair.model));
     CHECK(contains(said(verified(pair)), "[result-mismatch]"));

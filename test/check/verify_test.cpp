@@ -1,11 +1,11 @@
-#include "dimguard/check/verify.hpp"
+#include "dimguard/verify/verify.hpp"
 
 #include <cmath>
 
-#include "dimguard/check/debug.hpp"
-#include "dimguard/check/onnxruntime.hpp"
-#include "dimguard/check/sarif.hpp"
+#include "dimguard/backend/onnxruntime.hpp"
 #include "dimguard/passes/all.hpp"
+#include "dimguard/report/sarif.hpp"
+#include "dimguard/verify/debug.hpp"
 #include "programs.hpp"
 
 namespace verify_test {

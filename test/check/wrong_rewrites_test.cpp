@@ -1,8 +1,8 @@
 // Each of these rewrites keeps types and shapes, so the rewriter accepts it. Only running it shows the fault.
 #include "cli/harness.hpp"
-#include "dimguard/check/debug.hpp"
-#include "dimguard/check/verify.hpp"
 #include "dimguard/passes/all.hpp"
+#include "dimguard/verify/debug.hpp"
+#include "dimguard/verify/verify.hpp"
 #include "programs.hpp"
 
 namespace wrong_rewrites_test {

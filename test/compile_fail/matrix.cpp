@@ -1,5 +1,5 @@
 // The matrix finds by concept only what a function declares. These forms of its catalogue must declare it.
-#include <dimguard/check/matrix_traced.hpp>
+#include <dimguard/matrix/traced.hpp>
 namespace dg = dimguard;
 
 const auto branch = [](const auto& x) {

@@ -1,7 +1,7 @@
 // Whole runs: the checks at the door, the options, functions, back ends and the command.
 #include "dimguard/program/run.hpp"
 #include "cli/harness.hpp"
-#include "dimguard/check/onnxruntime.hpp"
+#include "dimguard/backend/onnxruntime.hpp"
 #include "dimguard/eval/datum_file.hpp"
 #include "dimguard/eval/evaluator.hpp"
 #include "dimguard/onnx/tensor_file.hpp"

@@ -2,8 +2,8 @@
 
 #include <doctest/doctest.h>
 
-#include "dimguard/check/matrix.hpp"
-#include "dimguard/check/matrix_traced.hpp"
+#include "dimguard/matrix/matrix.hpp"
+#include "dimguard/matrix/traced.hpp"
 #include "dimguard/passes/freeze_shapes.hpp"
 #include "dimguard/trace/elementwise.hpp"
 #include "onnx/files.hpp"

@@ -1,7 +1,7 @@
 // The command `dimguard matrix`, for cases that are written in C++.
 #pragma once
 
-#include "dimguard/check/matrix.hpp"
+#include "dimguard/matrix/matrix.hpp"
 
 namespace dimguard {
 namespace detail::cli {

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "dimguard/check/matrix_traced.hpp"
+#include "dimguard/matrix/traced.hpp"
 #include "dimguard/trace/all.hpp"
 
 namespace catalogue {

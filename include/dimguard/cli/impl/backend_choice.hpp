@@ -1,7 +1,7 @@
 // The options that choose a back end.
 #pragma once
 
-#include "dimguard/check/onnxruntime.hpp"
+#include "dimguard/backend/onnxruntime.hpp"
 #include "dimguard/cli/impl/command.hpp"
 
 namespace dimguard::detail::cli {

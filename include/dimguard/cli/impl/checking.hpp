@@ -1,8 +1,8 @@
 // What the commands that check have in common.
 #pragma once
 
-#include "dimguard/check/report.hpp"
 #include "dimguard/cli/impl/json.hpp"
+#include "dimguard/verify/report.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "dimguard/check/impl/markup.hpp"
 #include "dimguard/cli/impl/html_report.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
+#include "dimguard/report/impl/markup.hpp"
 #include "dimguard/support/file.hpp"
 
 namespace dimguard::detail::cli {

@@ -1,8 +1,8 @@
 // What `dimguard matrix` and `matrix_main` share.
 #pragma once
 
-#include "dimguard/check/matrix.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
+#include "dimguard/matrix/matrix.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "dimguard/check/sarif.hpp"
-#include "dimguard/check/verify.hpp"
 #include "dimguard/cli/impl/backend_choice.hpp"
 #include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/input_files.hpp"
+#include "dimguard/report/sarif.hpp"
 #include "dimguard/support/file.hpp"
+#include "dimguard/verify/verify.hpp"
 
 namespace dimguard::detail::cli {
 

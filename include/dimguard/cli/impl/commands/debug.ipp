@@ -1,9 +1,9 @@
 #pragma once
 
-#include "dimguard/check/debug.hpp"
 #include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
+#include "dimguard/verify/debug.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "dimguard/check/draw.hpp"
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
+#include "dimguard/report/draw.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/file.hpp"
 #include "dimguard/support/text.hpp"

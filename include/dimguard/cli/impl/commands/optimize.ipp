@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "dimguard/check/dump.hpp"
-#include "dimguard/check/verify.hpp"
 #include "dimguard/cli/impl/backend_choice.hpp"
 #include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/commands.hpp"
@@ -12,9 +10,11 @@
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
 #include "dimguard/program/open.hpp"
+#include "dimguard/report/dump.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/file.hpp"
 #include "dimguard/support/text.hpp"
+#include "dimguard/verify/verify.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "dimguard/check/verify.hpp"
 #include "dimguard/cli/impl/backend_choice.hpp"
 #include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/commands.hpp"
+#include "dimguard/verify/verify.hpp"
 
 namespace dimguard::detail::cli {
 
