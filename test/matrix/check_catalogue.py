@@ -18,6 +18,7 @@ from typing import Any
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/matrix.md"
 TABLE = re.compile(r"^\| case \|.*\n(?:\|.*\n)*", re.MULTILINE)
+ALL_OK = re.compile(r"^\| \S+ \|(?: ok \|)+\n", re.MULTILINE)
 FEW = [
     "oblivious-strict-intact-plain-*",
     "oblivious-lenient-primitive-optimized-[ro]*",
@@ -35,14 +36,14 @@ Cell = dict[str, Any]
 
 
 def run(catalogue: str, patterns: list[str]) -> tuple[list[Cell], str]:
-    """The cells, and the table of outcomes."""
+    """The cells, and the table of outcomes without the rows that are all ok."""
     with tempfile.TemporaryDirectory() as folder:
         page = Path(folder) / "matrix.md"
         command = [catalogue, "--json", "-o", str(page), "--exporter", ",".join(patterns)]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
         if done.returncode not in (0, 1) or not page.exists():
             sys.exit(f"{catalogue} ended with status {done.returncode}")
-        return json.loads(done.stdout)["cells"], TABLE.findall(page.read_text())[0]
+        return json.loads(done.stdout)["cells"], ALL_OK.sub("", TABLE.findall(page.read_text())[0])
 
 
 def is_runtime_fault(cell: Cell, attempt: dict[str, str]) -> bool:
