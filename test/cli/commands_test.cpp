@@ -79,7 +79,8 @@ TEST_CASE("wrong usage is one line and status 2, with the nearest right name") {
       {{"optimize", llama}, "--output is required"},
       {{"optimize", llama, "-o", "/dev/null", "--passes", "fold-shape"}, "did you mean 'fold-shapes'?"},
       {{"optimize", llama, "-o", "/dev/null", "--skip", "foldshapes"}, "did you mean 'fold-shapes'?"},
-      {{"optimize", llama, "-o", "/dev/null", "--report", llama}, "must end in .html"},
+      {{"optimize", llama, "-o", "/dev/null", "--report", llama}, "would overwrite the input"},
+      {{"optimize", llama, "-o", "/dev/null", "--report", "page.txt"}, "must end in .html"},
   };
   for (const auto& [words, part] : table) check_failure(run(words), 2, part);
 }

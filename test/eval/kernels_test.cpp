@@ -165,9 +165,10 @@ const Case errors[] = {
 
 dg::detail::Model model_of(int opset, std::string_view inputs, std::string_view nodes) {
   std::vector<dg::Finding> findings;
-  return dg::detail::parse_model(concat("<ir_version: 10, opset_import: [\"\": ", opset,
-                                        ", \"com.microsoft\": 1, \"ai.onnx.ml\": 3]> g () => (y) <", inputs, "> {", nodes, '}'),
-                                 findings);
+  return dg::detail::parse_model(
+      concat("<ir_version: 10, opset_import: [\"\": ", opset,
+             ", \"com.microsoft\": 1, \"ai.onnx.ml\": 3]> g () => (y) <", inputs, "> {", nodes, '}'),
+      findings);
 }
 
 bool is_close(const dg::Tensor& got, const dg::Tensor& expected) {

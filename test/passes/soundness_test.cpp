@@ -204,7 +204,8 @@ TEST_CASE("a variant on whose values ONNX Runtime and the spec part is not folde
            {"t = ConvTranspose<output_padding = [1], #>(matrices, kernel)", "strides = [2]", "strides = [1]"},
            {R"(t = MaxPool<auto_pad = "SAME_UPPER", kernel_shape = [1], #>(kernel))", "strides = [2]", "strides = [3]"},
            {"t = DFT<inverse = 1, #>(kernel)", "onesided = 0", "onesided = 1"},
-           {"t = Attention<q_num_heads = 1, kv_num_heads = 1, #>(kernel, kernel, kernel)", "scale = 2.0", "softcap = 2.0"},
+           {"t = Attention<q_num_heads = 1, kv_num_heads = 1, #>(kernel, kernel, kernel)", "scale = 2.0",
+            "softcap = 2.0"},
        }) {
     const auto left_with = [&](const char* attributes) {
       std::string node = each.node;
@@ -217,14 +218,18 @@ TEST_CASE("a variant on whose values ONNX Runtime and the spec part is not folde
 }
 
 TEST_CASE("no number is written that ONNX's inference would spread or contradict") {
-  const auto written = [](const char* model, int opset) { return dg::to_text(optimized(programs::make(model, {}, opset))); };
+  const auto written = [](const char* model, int opset) {
+    return dg::to_text(optimized(programs::make(model, {}, opset)));
+  };
   constexpr const char* branches = R"(g (float[n] x) => (y) <int64[1] three = {3}> { n = Shape(x)  c = Equal(n, three)
       y = If(c) <then_branch = a () => (u) { u = ConstantOfShape(n) }, else_branch = b () => (v) { v = Tile(x, three) }> })";
   CHECK(contains(written(branches, 11), "float[3] u"));
   CHECK(!contains(written(branches, 10), "float[3] u"));
   CHECK(contains(written(branches, 10), "ConstantOfShape(n)"));
   CHECK(contains(written(R"(g (float[1, 1, 6] x) => (y) {
-      y = MaxPool<auto_pad = "SAME_UPPER", ceil_mode = 1, kernel_shape = [1], strides = [3]>(x) })", 16), R"("2"] y)"));
+      y = MaxPool<auto_pad = "SAME_UPPER", ceil_mode = 1, kernel_shape = [1], strides = [3]>(x) })",
+                         16),
+                 R"("2"] y)"));
 }
 
 TEST_CASE("a small external tensor that gives sizes is saved in the model") {

@@ -163,7 +163,11 @@ def grouped_attention(d: Draw) -> Iterator[onnx.ModelProto]:
         batch, rotary = len(lengths), d.one(0, 1)
         parts = [d.floats(batch, length, width) for width in (64, 32, 32)]
         inputs = [*d.one(parts, [np.concatenate(parts, 2), None, None])]
-        inputs += [*d.floats(2, batch, 2, d.one(total - length, 9), 16), np.array(lengths, np.int32) - 1, np.int32(total)]
+        inputs += [
+            *d.floats(2, batch, 2, d.one(total - length, 9), 16),
+            np.array(lengths, np.int32) - 1,
+            np.int32(total),
+        ]
         inputs += [*d.floats(2, 12, 8), d.one(None, d.array(0, 5, [batch, length]))] if rotary else [None] * 3
         inputs += [d.one(None, d.floats(d.one(1, batch), d.one(1, 4), length, total)), d.one(None, d.floats(4))]
         attributes = {"num_heads": 4, "kv_num_heads": 2, "do_rotary": rotary, "rotary_interleaved": d.one(0, 1)}
@@ -241,28 +245,48 @@ def classical(d: Draw) -> Iterator[onnx.ModelProto]:
     yield own("Normalizer", [x], norm=d.one("MAX", "L1", "L2"))
     yield own("FeatureVectorizer", [d.floats(2, 3), d.floats(2, 1)], inputdimensions=[2, 2])
     yield own("CategoryMapper", [ids], cats_int64s=[3, 1], cats_strings=["a", "b"], default_string="c")
-    yield own("LabelEncoder", [ids], keys_int64s=[3, 1], **d.one({"values_floats": [0.5, 2.0]}, {"values_int64s": [7, 8]}))
+    yield own(
+        "LabelEncoder", [ids], keys_int64s=[3, 1], **d.one({"values_floats": [0.5, 2.0]}, {"values_int64s": [7, 8]})
+    )
     yield own("OneHotEncoder", [ids], cats_int64s=[3, 1, 2])
     transform = {"post_transform": d.one("NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO")}
     yield own("LinearRegressor", [x], coefficients=numbers(6), intercepts=numbers(2), targets=2, **transform)
     for planes, labels in ((3, [4, 7, 9]), (2, [4, 7]), (1, [4, 7])):
-        linear = {"coefficients": numbers(3 * planes), "intercepts": numbers(planes), **(transform if planes > 1 else {})}
+        linear = {
+            "coefficients": numbers(3 * planes),
+            "intercepts": numbers(planes),
+            **(transform if planes > 1 else {}),
+        }
         yield own("LinearClassifier", [x], "yz", classlabels_ints=labels, **linear)
     kernel = {"kernel_type": d.one("LINEAR", "POLY", "RBF", "SIGMOID"), "kernel_params": [0.5, 1.0, 2.0]}
     vectors = {"n_supports": 2, "support_vectors": numbers(6), "coefficients": numbers(2), "rho": numbers(1)}
     yield own("SVMRegressor", [x], one_class=d.one(0, 1), **kernel, **vectors)
     aggregate = {"aggregate_function": d.one("SUM", "AVERAGE", "MIN", "MAX"), **transform}
-    yield own("TreeEnsembleRegressor", [holed], n_targets=2, base_values=numbers(2), **aggregate, **trees(d, "target", 2))
+    yield own(
+        "TreeEnsembleRegressor", [holed], n_targets=2, base_values=numbers(2), **aggregate, **trees(d, "target", 2)
+    )
     three = {"classlabels_strings": ["a", "b", "c"], **d.one({}, {"base_values": numbers(3)}), **transform}
     yield own("TreeEnsembleClassifier", [holed], "yz", **three, **trees(d, "class", 3))
     two = {"classlabels_int64s": [4, 7], **d.one({}, {"base_values": [0.1]})}
     yield own("TreeEnsembleClassifier", [holed], "yz", **two, **trees(d, "class", 1, 0.01))
-    yield own("TreeEnsembleClassifier", [holed], "yz", post_transform=d.one("NONE", "LOGISTIC"), **two, **trees(d, "class", 1, -0.5))
+    yield own(
+        "TreeEnsembleClassifier",
+        [holed],
+        "yz",
+        post_transform=d.one("NONE", "LOGISTIC"),
+        **two,
+        **trees(d, "class", 1, -0.5),
+    )
 
     text = np.array([["a big  cat, a dog"], ["x;yy zz"], [""]], object)
     cutting = d.one({"tokenexp": "[a-z]+"}, {"separators": [" ", "[,;]"]})
     yield node(f"{MICROSOFT}.Tokenizer", [text], mark=d.one(0, 1), mincharnum=d.one(1, 2), pad_value="#", **cutting)
-    pool = {"pool_int64s": [0, 2, 0, 1, 2, 2], "ngram_counts": [0, 2], "ngram_indexes": [0, 1, 2, 3], "weights": numbers(4)}
+    pool = {
+        "pool_int64s": [0, 2, 0, 1, 2, 2],
+        "ngram_counts": [0, 2],
+        "ngram_indexes": [0, 1, 2, 3],
+        "weights": numbers(4),
+    }
     grams = {"min_gram_length": d.one(1, 2), "max_gram_length": 2, "max_skip_count": d.one(0, 2)}
     yield node("TfIdfVectorizer", [d.array(0, 2, [2, 7])], mode=d.one("TF", "IDF", "TFIDF"), **pool, **grams)
     image = d.floats(1, 2, 6, 7)

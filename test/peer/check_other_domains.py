@@ -116,10 +116,22 @@ def attention_cases() -> Iterator[Sample]:
     yield case(MICROSOFT, "GroupQueryAttention", *in_place, **grouped | {"outputs": "y k v qk", "qk_output": 1})
     yield case(MICROSOFT, "RotaryEmbedding", x, Input("B S", np.int64), ones(32, 4), ones(32, 4))
     yield case(
-        MICROSOFT, "Attention", x, ones(16, 56), ones(56), num_heads=2, qkv_hidden_sizes=[16, 16, 24], outputs="y present"
+        MICROSOFT,
+        "Attention",
+        x,
+        ones(16, 56),
+        ones(56),
+        num_heads=2,
+        qkv_hidden_sizes=[16, 16, 24],
+        outputs="y present",
     )
     for heads in (1, 2, 4):
-        linear: dict[str, Any] = {"q_num_heads": heads, "kv_num_heads": 2, "update_rule": "linear", "outputs": "y state"}
+        linear: dict[str, Any] = {
+            "q_num_heads": heads,
+            "kv_num_heads": 2,
+            "update_rule": "linear",
+            "outputs": "y state",
+        }
         yield case(MICROSOFT, "LinearAttention", Input(f"B S {4 * heads}"), Input("B S 8"), Input("B S 6"), **linear)
     yield case(MICROSOFT, "CausalConvWithState", Input("B 4 S"), ones(4, 1, 3), outputs="y state")
     token, shared = Input("B 1 16"), {"num_heads": 2, "past_present_share_buffer": 1, "outputs": "y k v"}

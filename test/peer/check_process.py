@@ -75,7 +75,9 @@ def main() -> int:
         os.chdir(folder)
         checks = [*archives(), *standard_output(), *runtime()]
     failed = [name for name, holds in checks if not holds]
-    print(*(f"failed: {name}" for name in failed), f"{len(checks) - len(failed)} passed, {len(failed)} failed", sep="\n")
+    print(
+        *(f"failed: {name}" for name in failed), f"{len(checks) - len(failed)} passed, {len(failed)} failed", sep="\n"
+    )
     return 1 if failed else 0
 
 

@@ -195,7 +195,10 @@ def cases_of(schema: Any, count: int, rng: random.Random) -> Iterator[Case]:
             (
                 rng.choice(lists),
                 rng.choice(outputs),
-                *(each[-1] if each[-1] is None and rng.random() < 0.35 else rng.choice(each) for each in options.values()),
+                *(
+                    each[-1] if each[-1] is None and rng.random() < 0.35 else rng.choice(each)
+                    for each in options.values()
+                ),
             )
             for _ in range(count)
         ]

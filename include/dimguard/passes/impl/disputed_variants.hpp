@@ -50,7 +50,8 @@ inline bool is_disputed_variant(Node node) {
     case op::Dropout:  // before opset 12, gives a mask of zeros
       return node.opset() < 12 && node.output(1);
     case op::GridSample:  // rounds before it reflects
-      return node.string_attribute("mode", "") == "nearest" && node.string_attribute("padding_mode", "") == "reflection";
+      return node.string_attribute("mode", "") == "nearest" &&
+             node.string_attribute("padding_mode", "") == "reflection";
     case op::MaxUnpool:  // counts the indices in the stated shape
       return static_cast<bool>(node.input(2));
     case op::MeanVarianceNormalization:  // adds no epsilon

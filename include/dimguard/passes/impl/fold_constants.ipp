@@ -165,7 +165,8 @@ inline bool fold_node(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   const Values outputs = node.outputs();
   if (std::any_of(inputs.begin(), inputs.end(), [](Value v) { return v && !may_copy(*v.tensor()); })) return false;
   if (std::any_of(outputs.begin(), outputs.end(), [](Value v) { return v && !v.type().is_tensor(); })) return false;
-  if (is_empty_fill(node) || averages_nothing(node) || has_disputed_shape(node) || is_disputed_variant(node)) return false;
+  if (is_empty_fill(node) || averages_nothing(node) || has_disputed_shape(node) || is_disputed_variant(node))
+    return false;
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
   if (expected > limits::folded_bytes || may_take_long(node, expected) || !growth.allows(expected, freed)) return false;
