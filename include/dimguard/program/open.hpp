@@ -1,13 +1,10 @@
 // The door: the one place where a model and its hints are checked against a policy and become a program.
 #pragma once
 
+#include "dimguard/program/impl/metadata_keys.hpp"
 #include "dimguard/program/program.hpp"
 
 namespace dimguard::detail {
-
-/// The metadata in which a rewritten model records what it relies on, each a condition on the input dimensions.
-inline constexpr std::string_view ranges_key = "dimguard.ranges";
-inline constexpr std::string_view guards_key = "dimguard.guards";
 
 /// Types the inputs from their declarations and the hints, assumes the ranges, and infers the model. `findings` are
 /// those of reading it.

@@ -1,11 +1,14 @@
 // What the caller states about a program when it is loaded or built.
 #pragma once
 
+#include <concepts>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "dimguard/infer/shape_rule.hpp"
+#include "dimguard/ir/tensor.hpp"
 #include "dimguard/sizes/dimension.hpp"
 
 namespace dimguard {
@@ -26,8 +29,38 @@ struct InputHints {
   std::vector<InputHints> parts{};
 };
 
+/// One axis of an input's new shape: a number, a name, or neither, which leaves it open.
+struct AxisSize {
+  /// An open axis. It keeps its name, if it has one.
+  AxisSize() = default;
+  /// A static axis.
+  template <std::integral Number>
+  AxisSize(Number number) : size(number) {}
+  /// An axis with the dimension of this name.
+  AxisSize(std::string dimension) : name(std::move(dimension)) {}
+  /// Likewise.
+  AxisSize(const char* dimension) : name(dimension) {}
+
+  std::optional<std::int64_t> size{};  ///< The number, if it is one.
+  std::string name{};                  ///< The name, if it is one.
+};
+
+/// Changes to a model's inputs and outputs. They are made in this order, before anything is inferred.
+struct InterfaceChanges {
+  /// Whole shapes, by input. What replaces a dimension's name replaces it in the other inputs too.
+  std::map<std::string, std::vector<AxisSize>> shapes{};
+  /// The inputs that become constants.
+  std::map<std::string, Tensor> constants{};
+  /// Initializers that are also inputs become constants, and leave the inputs.
+  bool constant_weights = false;
+  /// New names of inputs and outputs, by old name.
+  std::map<std::string, std::string> names{};
+};
+
 /// How a program is set up.
 struct ProgramOptions {
+  /// Hints by name. One called `*` is for each dimension that has no other. One called `x_dim2` may speak of a static
+  /// axis of the input `x`, which it makes a dimension.
   std::vector<DimensionHint> dimensions{};
   /// For the symbolic dimensions that have no hint of their own. If absent, the policy's.
   std::optional<Hint> default_hint{};
@@ -43,6 +76,8 @@ struct ProgramOptions {
   ShapeRules rules{};
   /// Hints by input and axis. Those in `dimensions` override them.
   std::vector<InputHints> inputs{};
+  /// Made first, so the hints speak of the changed model.
+  InterfaceChanges changes{};
 };
 
 }  // namespace dimguard

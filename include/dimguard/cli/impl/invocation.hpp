@@ -20,6 +20,7 @@ class LoadedProgram : public AnyProgram {
 struct LoadFlags {
   bool backed = false;
   ProgramOptions options;
+  Arguments changes{};  ///< has --shape, --set and the like, which can be read only with the model at hand
 };
 
 /// What loading throws under --strict. It keeps the conflicts apart, for a line or a JSON entry each.

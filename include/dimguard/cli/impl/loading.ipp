@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "dimguard/cli/impl/interface_flags.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
 #include "dimguard/infer/declared_types.hpp"
 #include "dimguard/onnx/model_file.hpp"
@@ -43,8 +44,16 @@ inline std::vector<DimensionHint> dimension_flags(const Arguments& arguments) {
         throw UsageError(concat(place, ": expected NAME=VALUE, as in ", flag, " batch=1"));
       }
       const std::string name = given.substr(0, equals);
-      const auto earlier = std::find_if(hints.begin(), hints.end(), [&](const auto& h) { return h.name == name; });
-      DimensionHint& hint = earlier == hints.end() ? hints.emplace_back(DimensionHint{name}) : *earlier;
+      const auto named = [&](std::string_view wanted) {
+        return std::find_if(hints.begin(), hints.end(), [&](const auto& each) { return each.name == wanted; });
+      };
+      if (named(name) == hints.end()) {
+        // An example alone does not take a dimension out of `--dim '*=...'`.
+        DimensionHint first = flag == "--example" && named("*") != hints.end() ? *named("*") : DimensionHint{};
+        first.name = name;
+        hints.push_back(std::move(first));
+      }
+      DimensionHint& hint = *named(name);
       if (flag == "--dim") {
         read_dim_flag(hint, given.substr(equals + 1), place);
       } else {
@@ -60,7 +69,8 @@ DIMGUARD_INLINE LoadFlags load_flags(const Arguments& arguments) {
           .options = {.dimensions = dimension_flags(arguments),
                       .default_hint = hint_named(arguments.choice("--default-hint", {"auto", "dynamic", "static"})),
                       .strict = arguments.has("--strict"),
-                      .trust_declared = arguments.has("--trust-declared")}};
+                      .trust_declared = arguments.has("--trust-declared")},
+          .changes = arguments};
 }
 
 /// The strongest hint among the dimensions that no flag names.
@@ -75,7 +85,7 @@ inline Hint strongest_unstated(const GraphData& graph, const ProgramOptions& opt
       const DeclaredDim& dim = (*input->declared->shape)[axis];
       if (dim.value && *dim.value >= 0) continue;
       const std::string name = is_no_name(dim.name) ? concat(input->name, "_dim", axis) : dim.name;
-      const auto names_it = [&](const DimensionHint& hint) { return hint.name == name; };
+      const auto names_it = [&](const DimensionHint& hint) { return hint.name == name || hint.name == "*"; };
       if (std::none_of(options.dimensions.begin(), options.dimensions.end(), names_it)) strongest = fallback;
     }
   }
@@ -130,6 +140,7 @@ inline void refuse_unknown_words(const GraphData& graph, const std::vector<Dimen
 DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags) {
   std::vector<Finding> findings;
   Model model = read_model(path, findings);
+  apply_interface_flags(model, flags.changes);
   refuse_unknown_words(*model.main, flags.options.dimensions);
   const PolicyValue policy{flags.backed, settle_policy_hint(*model.main, flags.options)};
   const bool strict = std::exchange(flags.options.strict, false);

@@ -18,12 +18,16 @@ inline std::vector<Option> loading_options() {
       {"--policy", "MODE", "oblivious (the default) never stores example sizes; backed lets passes guard on them"},
       {.names = "--dim",
        .value = "NAME=WHAT",
-       .help = "auto, dynamic, a size, a range MIN..MAX, or a formula such as past+seq",
+       .help = "auto, dynamic, a size, a range MIN..MAX, or a formula such as past+seq; * names all the others",
        .repeated = true},
       {"--default-hint", "HINT", "For the other dimensions: auto (the default), dynamic or static"},
       {.names = "--example", .value = "NAME=SIZE", .help = "An example size", .repeated = true},
       {"--strict", "", "Fail if declared shapes conflict with inferred ones"},
       {"--trust-declared", "", "Believe the declared shapes of operators that have no rule"},
+      {.names = "--shape", .value = "INPUT=1,3,h,w", .help = "An input's whole shape", .repeated = true},
+      {.names = "--set", .value = "INPUT=VALUE", .help = "Make an input a constant", .repeated = true},
+      {"--constant-weights", "", "Initializers that are also inputs are constants, and leave the inputs"},
+      {.names = "--rename", .value = "OLD=NEW", .help = "Rename an input or output", .repeated = true},
   };
 }
 

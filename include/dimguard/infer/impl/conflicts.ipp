@@ -42,6 +42,7 @@ class ConflictFinder {
   }
 
   std::vector<Finding> findings;
+  bool has_defaults = false;  ///< then a size that depends on data may be the declared one unless a caller overrides it
 
  private:
   static bool is_never_taken(NodeData& owner, const GraphData& branch) {
@@ -94,7 +95,7 @@ class ConflictFinder {
     if (dim.value) {
       // A number for a size that does change. Where we merely don't know the size, the number may be right.
       for (const Symbol* symbol : symbols_of(size)) {
-        if (symbol->kind == SymbolKind::Unknown) return false;
+        if (symbol->kind == SymbolKind::Unknown || (has_defaults && symbol->kind != SymbolKind::Input)) return false;
       }
       return true;
     }
@@ -149,6 +150,7 @@ class ConflictFinder {
 DIMGUARD_INLINE std::vector<Finding> find_conflicts(const Model& model, SymbolTable& symbols,
                                                     const SymbolReplacements& size_of) {
   ConflictFinder finder(symbols, size_of);
+  for (const ValueData* input : model.main->inputs) finder.has_defaults |= input->initializer != nullptr;
   finder.search(*model.main);
   return std::move(finder.findings);
 }

@@ -46,10 +46,7 @@ class DimensionDeclarer {
   void run(const std::vector<DimensionHint>& hints) {
     name_input_axes(*state_.model.main);
     collect_input_axes();
-    for (const DimensionHint& hint : hints) {
-      DimensionState& dimension = state_.declare(hint.name);
-      dimension.stated = hint;
-    }
+    state_hints(hints);
     reserve_declared_names(state_.model, state_.symbols);
     std::vector<bool> in_formula(state_.symbols.symbol_count());
     for (DimensionState& dimension : state_.dimensions) parse_formula(dimension, in_formula);
@@ -76,6 +73,20 @@ class DimensionDeclarer {
         dimension.input = input;
         dimension.axis = axis;
       }
+    }
+  }
+
+  void state_hints(const std::vector<DimensionHint>& hints) {
+    const auto is_for_all = [](const DimensionHint& hint) { return hint.name == "*"; };
+    if (const auto all = std::find_if(hints.begin(), hints.end(), is_for_all); all != hints.end()) {
+      for (DimensionState& dimension : state_.dimensions) {
+        std::string name = std::move(dimension.stated.name);
+        dimension.stated = *all;
+        dimension.stated.name = std::move(name);
+      }
+    }
+    for (const DimensionHint& hint : hints) {
+      if (!is_for_all(hint)) state_.declare(hint.name).stated = hint;
     }
   }
 

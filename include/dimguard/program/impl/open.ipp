@@ -8,6 +8,7 @@
 #include "dimguard/program/dimensions.hpp"
 #include "dimguard/program/hints.hpp"
 #include "dimguard/program/impl/exported_sizes.hpp"
+#include "dimguard/program/impl/interface.hpp"
 #include "dimguard/program/impl/policy_change.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/support/error.hpp"
@@ -42,10 +43,12 @@ inline void restore_assumptions(ProgramState& state) {
 /// `policy_axes`: the hints do not have those of the policy yet, as they do for a copy.
 inline std::unique_ptr<ProgramState> enter(Model model, PolicyValue policy, ProgramOptions options,
                                            const ShapeRules& builtin, bool policy_axes = false) {
+  change_interface(model, std::exchange(options.changes, {}));
   const ExportedSizes exported(model);
   std::vector<DimensionHint> hints = apply_input_hints(model, std::exchange(options.inputs, {}));
   for (DimensionHint& hint : std::exchange(options.dimensions, {})) add_overriding(hints, std::move(hint));
   if (policy_axes) add_policy_axes(policy, hints);
+  name_static_axes(model, hints);
   auto state = std::make_unique<ProgramState>(std::move(model), policy, std::move(options), builtin);
   declare_dimensions(*state, hints);
   exported.forget_if_changed(state->model);
@@ -65,6 +68,7 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyVa
                                                            std::vector<Finding> findings) {
   std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin_rules(), true);
   state->findings.insert(state->findings.begin(), findings.begin(), findings.end());
+  note_weight_inputs(state->model, state->findings);
   state->inference.infer_model();
   report_freezes(*state);
   std::vector<Finding> conflicts = find_conflicts(state->model, state->symbols, [&](const Symbol& symbol) {

@@ -1,0 +1,16 @@
+// --shape, --set, --constant-weights and --rename.
+#pragma once
+
+#include "dimguard/cli/impl/command.hpp"
+#include "dimguard/ir/model.hpp"
+
+namespace dimguard::detail::cli {
+
+/// Changes the model as those flags say. It takes the model, since only an input's type tells what `--set x=1` means.
+DIMGUARD_INLINE void apply_interface_flags(Model& model, const Arguments& arguments);
+
+}  // namespace dimguard::detail::cli
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/cli/impl/interface_flags.ipp"
+#endif
