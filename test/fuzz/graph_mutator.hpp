@@ -6,8 +6,8 @@
 #include <random>
 
 #include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/schema.hpp"
 #include "dimguard/ir/number_format.hpp"
-#include "dimguard/onnx/impl/signature_table.hpp"
 #include "fuzz/targets.hpp"
 
 namespace fuzz {
@@ -139,34 +139,28 @@ class GraphMutator {
   }
 
   /// Sets the required attributes that are missing, and now and then another.
-  void add_attributes(NodeData& node, const dg::detail::proto::Signature& signature) {
+  void add_attributes(NodeData& node, const dg::detail::Signature& signature) {
     dg::Attributes attributes = node.attributes;
-    for (std::string_view rest = signature.attributes; !rest.empty();) {
-      const std::size_t mark = rest.find_first_of(":!");
-      const std::string name(rest.substr(0, mark));
+    for (const dg::detail::AttributeRule& rule : dg::detail::attributes_of(signature)) {
+      const std::string name(rule.name);
       const bool is_set =
           std::any_of(attributes.begin(), attributes.end(), [&](const dg::Attribute& old) { return old.name == name; });
-      if ((rest[mark] == '!' && !is_set) || below(4) == 0) {
-        set_attribute(attributes, name, static_cast<Kind>(dg::detail::proto::kind_letters.find(rest[mark + 1])));
-      }
-      rest.remove_prefix(std::min(mark + 3, rest.size()));
+      if ((rule.is_required && !is_set) || below(4) == 0) set_attribute(attributes, name, rule.kind);
     }
     dg::detail::set_attributes(node, std::move(attributes));
   }
 
-  const dg::detail::proto::Signature* signature_of(dg::Op op) const {
-    const dg::detail::proto::Signature* found = nullptr;
-    for (const auto& row : dg::detail::proto::signatures) {
-      if (row.op == op && row.since <= model_.opset()) found = &row;
-    }
-    return found;
+  const dg::detail::Signature* signature_of(dg::Op op) const {
+    const bool exists = op != dg::op::Other && dg::detail::op_infos[op].first_opset <= model_.opset();
+    return exists ? &dg::detail::signature_of(op, model_.opset()) : nullptr;
   }
 
   /// A new node after `place`, whose first output becomes one of the graph's or takes the place of `place`'s.
   void add_node(NodeData& place) {
-    const auto* signature = signature_of(below(4) == 0 ? place.op : static_cast<dg::Op>(below(dg::detail::op_count)));
+    const dg::Op op = below(4) == 0 ? place.op : static_cast<dg::Op>(below(dg::detail::op_count));
+    const auto* signature = signature_of(op);
     if (signature == nullptr) return;
-    NodeData& node = model_.new_node(signature->op);
+    NodeData& node = model_.new_node(op);
     dg::detail::attach(*place.graph, node, place.next);
     for (int i = 0; i < std::max(signature->min_outputs, 1); ++i) dg::detail::add_output(node, &model_.new_value());
     ValueData* source = place.outputs.empty() ? nullptr : place.outputs[0];
@@ -177,8 +171,8 @@ class GraphMutator {
     } else if (node.graph == model_.main) {
       dg::detail::add_input(*model_.main->result, node.outputs[0]);
     }
-    const std::size_t count =
-        std::max<std::size_t>(static_cast<std::size_t>(signature->min_inputs), below(signature->inputs.size() + 1));
+    const std::size_t count = std::max<std::size_t>(static_cast<std::size_t>(signature->min_inputs),
+                                                    below(std::string_view(signature->inputs).size() + 1));
     for (std::size_t i = 0; i < count; ++i)
       dg::detail::add_input(node, i == 0 && source != nullptr ? source : operand(node, nullptr));
     add_attributes(node, *signature);

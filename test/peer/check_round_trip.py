@@ -1,4 +1,4 @@
-"""Holds dimguard's files against the onnx package's: both forms of a model, and the table of operator signatures.
+"""Holds dimguard's files against the onnx package's, in both forms of a model.
 
 Usage: check_round_trip.py BUILD_DIR [MODEL...]
 """
@@ -113,29 +113,6 @@ def check_model(program: Path, source: Path, scratch: Path) -> Iterator[str]:
         yield "we read our text as another model"
 
 
-def check_signatures() -> Iterator[str]:
-    source = (ROOT / "include/dimguard/onnx/impl/signature_table.hpp").read_text()
-    rows = re.findall(r'\{op::(\w+), (\d+), "(\w*)", (\d+), (\d+), (-?\d+),\s*((?:"[^"]*"\s*)+)\}', source)
-    table = {(name, int(since)): (*rest, "".join(re.findall('"([^"]*)"', text))) for name, since, *rest, text in rows}
-    for schema in onnx.defs.get_all_schemas_with_history():
-        versions = [since for name, since in table if name == schema.name and since <= schema.since_version]
-        if schema.domain or (not versions and schema.since_version < 7):
-            continue
-        attributes = [
-            f"{name}{'!' if attribute.required else ':'}{'-fistgFISTGzZyY'[attribute.type.value]}"
-            for name, attribute in sorted(schema.attributes.items())
-        ]
-        expected = (
-            "".join("rov"[formal.option.value] for formal in schema.inputs),
-            str(schema.min_input),
-            str(schema.min_output),
-            str(schema.max_output if schema.max_output < 1000 else -1),
-            " ".join(attributes),
-        )
-        if table.get((schema.name, max(versions, default=0))) != expected:
-            yield f"{schema.name} at opset {schema.since_version} should be {expected}"
-
-
 def sources(scratch: Path) -> Iterator[Path]:
     yield from sorted((ROOT / "test/fixtures").glob("llama*.onnx"))
     models = {path.stem: onnx.parser.parse_model(path.read_text()) for path in sorted(ROOT.glob("test/fuzz/seeds/*"))}
@@ -153,7 +130,7 @@ def sources(scratch: Path) -> Iterator[Path]:
 
 def main() -> int:
     program = Path(sys.argv[1]) / "dimguard"
-    faults = list(check_signatures())
+    faults: list[str] = []
     count = 0
     with tempfile.TemporaryDirectory() as folder:
         for source in [Path(name) for name in sys.argv[2:]] or sources(Path(folder)):

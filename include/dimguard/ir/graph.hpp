@@ -79,7 +79,7 @@ using Values = std::vector<Value>;
 /// One use of an operator.
 class Node {
  public:
-  /// No node. Its `op()` is `op::Other`; every other question throws `UsageError`.
+  /// No node. Its `op()` is `op::Other` and it has no traits; every other question throws `UsageError`.
   Node() = default;
   explicit Node(detail::NodeData* data) : data_(data) {}
   /// Whether there is a node.
@@ -92,6 +92,10 @@ class Node {
   DIMGUARD_INLINE const std::string& op_type() const;
   /// Empty for the default domain.
   DIMGUARD_INLINE const std::string& domain() const;
+  /// Those of its operator, at its version. Its subgraphs are not looked at: see `is_deterministic`.
+  DIMGUARD_INLINE Trait traits() const;
+  /// Whether it has any of these traits.
+  bool is(Trait wanted) const { return has_trait(traits(), wanted); }
   /// The version of its domain that is in force.
   int opset() const { return data().opset; }
   const std::string& name() const { return data().name; }
@@ -182,9 +186,9 @@ template <>
 inline constexpr bool detail::is_printable<Node> = true;
 
 /// Whether equal inputs give equal outputs, with no other effect. False for random and training-mode operators, for
-/// operators that we don't know, and for whatever holds one of these.
+/// operators without traits, and for whatever holds one of these.
 DIMGUARD_INLINE bool is_deterministic(Node node);
-/// Whether it may be dropped when its outputs are unused. False for operators that we don't know.
+/// Whether it may be dropped when its outputs are unused. False for operators without traits.
 DIMGUARD_INLINE bool is_removable(Node node);
 
 }  // namespace dimguard

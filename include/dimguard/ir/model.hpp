@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -64,6 +65,7 @@ struct OperatorName {
   /// The node has an attribute or input that the operator of this name lacks, as far as we know it. That may change its
   /// meaning, so nothing built in applies to the node.
   bool is_unknown_variant = false;
+  std::optional<Trait> traits{};  ///< those that the caller gave
 };
 
 /// A node is *attached* while it is in a graph. A detached one keeps its inputs but is not among their uses, so new

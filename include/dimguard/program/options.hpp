@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "dimguard/infer/shape_rule.hpp"
+#include "dimguard/ir/operator_traits.hpp"
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/sizes/dimension.hpp"
 
@@ -78,6 +79,8 @@ struct ProgramOptions {
   std::vector<InputHints> inputs{};
   /// Made first, so the hints speak of the changed model.
   InterfaceChanges changes{};
+  /// What the passes may assume of the caller's own operators.
+  OperatorTraits traits{};
 };
 
 }  // namespace dimguard

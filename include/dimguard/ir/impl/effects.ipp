@@ -3,39 +3,19 @@
 #include <algorithm>
 
 #include "dimguard/ir/graph.hpp"
+#include "dimguard/ir/impl/other_schemas.hpp"
 
 namespace dimguard {
 namespace detail {
 
-/// ONNX Runtime's own operators that are plain functions of their inputs.
-inline bool is_pure_contrib(const NodeData& node) {
-  // clang-format off
-  constexpr std::string_view pure[] = {
-      "Attention", "BiasGelu", "DequantizeLinear", "DynamicQuantizeMatMul", "EmbedLayerNormalization", "FastGelu",
-      "FusedConv", "FusedGemm", "FusedMatMul", "Gelu", "MatMulIntegerToFloat", "MatMulNBits", "MultiHeadAttention",
-      "QuantizeLinear", "QuickGelu", "RotaryEmbedding", "SkipLayerNormalization", "SkipSimplifiedLayerNormalization"};
-  // clang-format on
-  return node.domain() == "com.microsoft" && node.opset == 1 && !node.is_unknown_variant() &&
-         std::find(std::begin(pure), std::end(pure), node.op_type()) != std::end(pure);
+inline Trait traits_of_other(const NodeData& node) {
+  if (node.operator_name && node.operator_name->traits) return *node.operator_name->traits;
+  if (node.function != nullptr || node.is_unknown_variant() || node.opset != 1) return Trait::None;
+  const OtherSchema* schema = find_other_schema(node.domain(), node.op_type());
+  return schema == nullptr ? Trait::None : with_implied(schema->traits);
 }
 
-inline bool draws_random_numbers(Node node) {
-  switch (node.op()) {
-    case op::Bernoulli:
-    case op::Multinomial:
-    case op::RandomNormal:
-    case op::RandomNormalLike:
-    case op::RandomUniform:
-    case op::RandomUniformLike:
-      return true;
-    case op::Dropout:
-      return node.input(2) && node.input(2).integers() != Ints{0};
-    default:
-      return false;
-  }
-}
-
-/// Whether `node` and all within it are known operators, and not random unless `allow_random`. Each function is
+/// Whether `node` and all within it are pure, or random if that is allowed. Each function is
 /// looked at once, so that nested calls can't take exponential time.
 inline bool has_no_effect(NodeData& node, bool allow_random, std::vector<const Function*>& seen) {
   bool harmless = true;
@@ -44,8 +24,8 @@ inline bool has_no_effect(NodeData& node, bool allow_random, std::vector<const F
       harmless = has_no_effect(*inner, allow_random, seen);
     }
   };
-  if (node.function == nullptr) {
-    harmless = node.op == op::Other ? is_pure_contrib(node) : allow_random || !draws_random_numbers(Node(&node));
+  if (const Trait traits = Node(&node).traits(); traits != Trait::None || node.function == nullptr) {
+    harmless = has_trait(traits, allow_random ? Trait::Pure | Trait::Random : Trait::Pure);
   } else if (std::find(seen.begin(), seen.end(), node.function) == seen.end()) {
     seen.push_back(node.function);
     check_graph(*node.function->body);
@@ -55,6 +35,16 @@ inline bool has_no_effect(NodeData& node, bool allow_random, std::vector<const F
 }
 
 }  // namespace detail
+
+DIMGUARD_INLINE Trait Node::traits() const {
+  if (op() == op::Other) return data_ == nullptr ? Trait::None : detail::traits_of_other(*data_);
+  const detail::OpInfo& info = detail::op_infos[op()];
+  // Dropout is random only in training, and Max and its like broadcast only from opset 8 on.
+  if (op() == op::Dropout && (!input(2) || input(2).integers() == Ints{0})) {
+    return detail::without(info.traits, Trait::Random) | Trait::Pure;
+  }
+  return data_->opset < 8 && info.max_inputs < 0 ? detail::without(info.traits, Trait::Broadcasting) : info.traits;
+}
 
 DIMGUARD_INLINE bool is_deterministic(Node node) {
   std::vector<const detail::Function*> seen;

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <iterator>
 #include <memory>
 #include <utility>
 
+#include "dimguard/ir/impl/other_schemas.hpp"
+#include "dimguard/ir/impl/schema.hpp"
 #include "dimguard/ir/model.hpp"
-#include "dimguard/onnx/impl/signature_other_domains.hpp"
-#include "dimguard/onnx/impl/signature_table.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -36,8 +35,7 @@ class SignatureCheck {
     const Rules& rules = rules_of(node);
     const Signature& signature = *rules.signature;
     const std::string_view inputs = signature.inputs;
-    check_count(node, "input", node.inputs.size(), signature.min_inputs,
-                inputs.ends_with('v') ? -1 : static_cast<int>(inputs.size()));
+    check_count(node, "input", node.inputs.size(), signature.min_inputs, signature.max_inputs());
     check_count(node, "output", node.outputs.size(), signature.min_outputs, signature.max_outputs);
     for (std::size_t i = 0; i < std::min(inputs.size(), node.inputs.size()); ++i) {
       if (inputs[i] == 'r' && node.inputs[i].value == nullptr)
@@ -47,12 +45,6 @@ class SignatureCheck {
   }
 
  private:
-  struct AttributeRule {
-    std::string_view name;
-    Attribute::Kind kind;
-    bool is_required;
-  };
-
   struct Rules {
     int opset = 0;
     const Signature* signature = nullptr;
@@ -62,16 +54,8 @@ class SignatureCheck {
   const Rules& rules_of(const NodeData& node) {
     Rules& rules = rules_[node.op];
     if (rules.opset == node.opset) return rules;
-    const auto is_older = [&](const Signature& row) {
-      return row.op < node.op || (row.op == node.op && row.since <= node.opset);
-    };
-    rules = {node.opset, std::prev(std::partition_point(std::begin(signatures), std::end(signatures), is_older)), {}};
-    for (std::string_view rest = rules.signature->attributes; !rest.empty();) {
-      const std::size_t mark = rest.find_first_of(":!");
-      rules.attributes.push_back(
-          {rest.substr(0, mark), static_cast<Attribute::Kind>(kind_letters.find(rest[mark + 1])), rest[mark] == '!'});
-      rest.remove_prefix(std::min(mark + 3, rest.size()));
-    }
+    const Signature& signature = signature_of(node.op, node.opset);
+    rules = {node.opset, &signature, attributes_of(signature)};
     return rules;
   }
 
@@ -117,11 +101,8 @@ class SignatureCheck {
   }
 
   bool check_other(const NodeData& node) {
-    const std::pair name(node.domain(), node.op_type());
-    const auto name_of = [](const OtherSignature& row) { return std::pair(row.domain, row.op_type); };
-    const auto* row = std::partition_point(std::begin(other_signatures), std::end(other_signatures),
-                                           [&](const OtherSignature& each) { return name_of(each) < name; });
-    if (row == std::end(other_signatures) || name_of(*row) != name) return true;
+    const OtherSchema* row = find_other_schema(node.domain(), node.op_type());
+    if (row == nullptr) return true;
     for (const Attribute& attribute : node.attributes) {
       if (!lists(row->attributes, attribute.name) && !tolerate(node, attribute)) return false;
     }

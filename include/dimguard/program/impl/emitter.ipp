@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/schema.hpp"
 #include "dimguard/program/emitter.hpp"
 #include "dimguard/program/state.hpp"
 
@@ -17,14 +18,8 @@ DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inpu
                                       std::size_t outputs) {
   std::size_t count = inputs.size();
   while (count > 0 && !inputs[count - 1]) --count;
-  const detail::OpInfo& info = detail::op_infos[node.op];
-  const auto exceeds = [](std::size_t number, int most) {
-    return most >= 0 && number > static_cast<std::size_t>(most);
-  };
-  if (count < static_cast<std::size_t>(info.min_inputs) || exceeds(count, info.max_inputs) || outputs == 0 ||
-      exceeds(outputs, info.max_outputs)) {
-    refuse(detail::concat(node.op_type(), " can't have ", count, " inputs and ", outputs, " outputs"));
-  }
+  const std::string mismatch = detail::signature_mismatch(node.op, node.opset, count, outputs, attributes);
+  if (!mismatch.empty()) refuse(detail::concat(node.op_type(), " can't have ", mismatch));
   node.inputs.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     detail::ValueData* input = inputs[i] ? reachable(*detail::data_of(inputs[i])) : nullptr;
@@ -67,6 +62,7 @@ DIMGUARD_EMITTED Node Emitter::add_node(std::string_view domain, std::string_vie
     if (function->domain == domain && function->name == op_type && function->overload.empty())
       node.function = function.get();
   }
+  detail::give_traits(state_->options.traits, node);
   return finish(node, inputs, std::move(attributes), outputs);
 }
 

@@ -14,6 +14,7 @@ DIMGUARD_INLINE ProgramState::ProgramState(Model source, PolicyValue checked, Pr
       inference(model, symbols, {&builtin, options.rules, options.trust_declared}) {
   facts_ = model.main->facts;
   stop_if_static = options.stop_if_static;
+  give_traits(options.traits, model);
 }
 
 DIMGUARD_INLINE std::vector<Cond> ProgramState::assumptions() const {

@@ -175,7 +175,7 @@ class IndexCheck {
 
   static bool is_same_source(const ValueData* a, const ValueData* b) {
     const auto source = [](const ValueData* value) {
-      while (value->producer != nullptr && only_rearranges(value->producer->op))
+      while (value->producer != nullptr && has_trait(value->producer->op, Trait::Rearrangement))
         value = value->producer->inputs[0].value;
       return value;
     };

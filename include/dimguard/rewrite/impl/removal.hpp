@@ -62,22 +62,9 @@ inline void remove_node(ProgramState& state, NodeData& node) {
 
 /// Whether the operator computes its other outputs alike without this one. MaxPool does not: without its indices,
 /// ONNX Runtime takes another kernel, which treats NaN and -inf differently.
-inline bool is_optional_output(const NodeData& node, std::size_t index) {
-  switch (node.op) {
-    case op::Dropout:
-    case op::LayerNormalization:
-    case op::SoftmaxCrossEntropyLoss:
-    case op::Unique:
-      return index > 0;
-    case op::GRU:
-    case op::LSTM:
-    case op::RNN:
-      return !is_unused(node);
-    case op::Attention:
-      return index == 3;
-    default:
-      return false;
-  }
+inline bool is_optional_output(NodeData& node, std::size_t index) {
+  if (Node(&node).is(Trait::Recurrent)) return !is_unused(node);
+  return Node(&node).is(Trait::SideOutputs) ? index > 0 : node.op == op::Attention && index == 3;
 }
 
 }  // namespace dimguard::detail

@@ -93,7 +93,7 @@ class SizeDependence {
 
   /// Whether input `index` only says how large the result is. Each element of `Range(0, n)` is the same at every `n`.
   static bool only_sets_size(Op code, std::size_t index) {
-    if (only_rearranges(code) || code == op::Split || code == op::CastLike) return index > 0;
+    if (has_trait(code, Trait::Rearrangement) || code == op::Split || code == op::CastLike) return index > 0;
     return code == op::ConstantOfShape || (code == op::Range && index == 1) || (code == op::Slice && index == 2);
   }
 
@@ -125,7 +125,7 @@ class SizeDependence {
       ValueData* input = node.inputs[i].value;
       if (input == nullptr || only_sets_size(node.op, i)) continue;
       if (choice && ((i == 1 && choice->most.is(0)) || (i == 2 && choice->least.is(1)))) continue;
-      if (!only_rearranges(node.op)) note_consumed_sizes(*input, value, walk);
+      if (!has_trait(node.op, Trait::Rearrangement)) note_consumed_sizes(*input, value, walk);
       if (node.op != op::Shape && node.op != op::Size && node.op != op::EyeLike) pending.push_back(input);
     }
   }

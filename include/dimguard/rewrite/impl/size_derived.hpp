@@ -69,21 +69,4 @@ inline bool is_of_sizes_alone(ProgramState& state, ValueData& root) {
   return known[root.id] == Truth::True;
 }
 
-/// Whether each element of the result is one of input 0, and each of those is in a result that is not empty.
-inline bool only_rearranges(Op code) {
-  switch (code) {
-    case op::Expand:
-    case op::Flatten:
-    case op::Identity:
-    case op::Reshape:
-    case op::Squeeze:
-    case op::Tile:
-    case op::Transpose:
-    case op::Unsqueeze:
-      return true;
-    default:
-      return false;
-  }
-}
-
 }  // namespace dimguard::detail

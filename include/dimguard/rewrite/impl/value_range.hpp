@@ -93,20 +93,16 @@ class ValueRanges {
     const auto input = [&](std::size_t index) {
       return index < node.inputs.size() ? of(node.inputs[index].value) : MaybeRange();
     };
-    if (only_rearranges(node.op)) return input(0);
+    if (has_trait(node.op, Trait::Rearrangement)) return input(0);
+    if (has_trait(node.op, Trait::Selection)) return joined(input(0), input(0));
     switch (node.op) {
       case op::Cast:
       case op::CastLike:
       case op::Ceil:
       case op::Floor:
         return input(0);
-      case op::Gather:
-      case op::GatherElements:
-      case op::GatherND:
       case op::ReduceMax:
       case op::ReduceMin:
-      case op::Slice:
-      case op::Split:
         return joined(input(0), input(0));
       case op::Concat: {
         MaybeRange range = input(0);

@@ -24,18 +24,8 @@ inline bool is_unconstrained(const ValueData& value, int depth = 0) {
   const auto operand_is = [&](const Operand& operand) {
     return operand.value != nullptr && is_unconstrained(*operand.value, depth + 1);
   };
+  if (has_trait(node->op, Trait::Product | Trait::Normalization)) return true;
   switch (node->op) {
-    case op::Conv:
-    case op::ConvTranspose:
-    case op::Einsum:
-    case op::Gemm:
-    case op::MatMul:
-    case op::BatchNormalization:
-    case op::GroupNormalization:
-    case op::InstanceNormalization:
-    case op::LayerNormalization:
-    case op::RMSNormalization:
-      return true;
     case op::Gather:
       return stored_tensor(*node->inputs[0].value) != nullptr && !node->inputs[1].value->elements;
     case op::Add:

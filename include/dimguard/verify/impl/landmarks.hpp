@@ -20,9 +20,7 @@ inline bool is_one_of(Node node, std::initializer_list<Op> ops) {
 /// Whether the elements of that input appear in the output as they are.
 inline bool passes_on(Node reader, std::size_t slot) {
   return reader.op() == op::Concat || (reader.op() == op::Where && slot > 0) ||
-         (slot == 0 &&
-          is_one_of(reader, {op::Identity, op::Cast, op::CastLike, op::Reshape, op::Flatten, op::Squeeze, op::Unsqueeze,
-                             op::Expand, op::Transpose, op::Slice, op::Split, op::Tile, op::Gather}));
+         (slot == 0 && (reader.is(Trait::Selection) || is_one_of(reader, {op::Cast, op::CastLike})));
 }
 
 inline bool compares(Node node) {

@@ -249,7 +249,7 @@ class DataMaker {
     } else if (is(1, {op::TopK})) {
       role.narrow(Role::Index, 0, extent(data, reader.int_attribute("axis", -1)));
     } else if (is(1, {op::CumSum, op::Squeeze, op::Unsqueeze}) || is(3, {op::Slice, op::Pad}) ||
-               (slot == 1 && reader.op_type().starts_with("Reduce"))) {
+               (slot == 1 && reader.is(Trait::Reduction))) {
       const bool is_ranked = data && data.shape().ranked();
       role.narrow(Role::Axes, 0, is_ranked ? static_cast<std::int64_t>(data.shape().rank()) - 1 : 0);
     } else if (is(1, {op::Div, op::Mod, op::Tile}) || is(2, {op::Range}) || is(4, {op::Slice})) {

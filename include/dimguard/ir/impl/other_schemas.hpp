@@ -1,22 +1,26 @@
-// What we know of each operator outside the standard set that has a built-in shape rule or kernel. ONNX Runtime extends
+// The schema of each operator outside the standard set that has a built-in shape rule or kernel. ONNX Runtime extends
 // its operators without a new version, so only a node's inputs and attributes tell that it is of a later kind.
 // test/peer/check_other_domains.py holds the table against ONNX Runtime's.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
-namespace dimguard::detail::proto {
+#include "dimguard/ir/traits.hpp"
 
-struct OtherSignature {
+namespace dimguard::detail {
+
+struct OtherSchema {
   std::string_view domain;
   std::string_view op_type;
   int max_inputs;               ///< -1: no limit
   std::string_view attributes;  ///< of all versions, separated by spaces
+  Trait traits = Trait::None;   ///< at version 1 of the domain
 };
 
 // clang-format off
 /// Sorted by domain and operator.
-inline constexpr OtherSignature other_signatures[] = {
+inline constexpr OtherSchema other_schemas[] = {
     {"", "Affine", 1, "alpha beta"},
     {"", "ConstantFill", 1, "dtype extra_shape input_as_shape shape value"},
     {"", "Crop", 1, "border scale"},
@@ -76,10 +80,10 @@ inline constexpr OtherSignature other_signatures[] = {
     {"ai.onnx.preview.training", "Momentum", -1, "alpha beta mode norm_coefficient"},
     {"com.microsoft", "Attention", 7,
      "do_rotary mask_filter_value num_heads past_present_share_buffer qkv_hidden_sizes rotary_embedding_dim scale "
-     "unidirectional"},
+     "unidirectional", Trait::Pure},
     {"com.microsoft", "BiasAdd", 3, ""},
     {"com.microsoft", "BiasDropout", 5, "seed"},
-    {"com.microsoft", "BiasGelu", 2, ""},
+    {"com.microsoft", "BiasGelu", 2, "", Trait::Pure},
     {"com.microsoft", "BiasSoftmax", 2, "axis is_inner_broadcast"},
     {"com.microsoft", "BiasSplitGelu", 2, ""},
     {"com.microsoft", "CDist", 2, "metric"},
@@ -90,23 +94,23 @@ inline constexpr OtherSignature other_signatures[] = {
      "mask_filter_value num_heads output_qk past_present_share_buffer scale"},
     {"com.microsoft", "DecoderMaskedSelfAttention", 9,
      "do_rotary mask_filter_value num_heads past_present_share_buffer scale"},
-    {"com.microsoft", "DequantizeLinear", 3, "axis"},
+    {"com.microsoft", "DequantizeLinear", 3, "axis", Trait::Pure},
     {"com.microsoft", "DynamicQuantizeLSTM", 12,
      "activation_alpha activation_beta activations clip direction hidden_size input_forget"},
-    {"com.microsoft", "DynamicQuantizeMatMul", 5, ""},
-    {"com.microsoft", "EmbedLayerNormalization", 9, "epsilon mask_index_type"},
-    {"com.microsoft", "FastGelu", 2, ""},
+    {"com.microsoft", "DynamicQuantizeMatMul", 5, "", Trait::Pure},
+    {"com.microsoft", "EmbedLayerNormalization", 9, "epsilon mask_index_type", Trait::Pure},
+    {"com.microsoft", "FastGelu", 2, "", Trait::Pure},
     {"com.microsoft", "FusedConv", 4,
-     "activation activation_params auto_pad dilations group kernel_shape pads strides"},
+     "activation activation_params auto_pad dilations group kernel_shape pads strides", Trait::Pure},
     {"com.microsoft", "FusedGemm", 3,
-     "activation activation_alpha activation_beta activation_gamma alpha beta transA transB"},
-    {"com.microsoft", "FusedMatMul", 2, "alpha transA transB transBatchA transBatchB"},
+     "activation activation_alpha activation_beta activation_gamma alpha beta transA transB", Trait::Pure},
+    {"com.microsoft", "FusedMatMul", 2, "alpha transA transB transBatchA transBatchB", Trait::Pure},
     {"com.microsoft", "FusedMatMulActivation", 2,
      "activation activation_alpha activation_axis activation_beta activation_gamma alpha transA transB transBatchA "
      "transBatchB"},
     {"com.microsoft", "GatedRelativePositionBias", 7, "num_heads"},
     {"com.microsoft", "GatherBlockQuantized", 4, "bits block_size gather_axis quantize_axis"},
-    {"com.microsoft", "Gelu", 1, ""},
+    {"com.microsoft", "Gelu", 1, "", Trait::Unary},
     {"com.microsoft", "GemmFastGelu", 3, ""},
     {"com.microsoft", "GemmFloat8", 6, "activation alpha beta dtype transA transB"},
     {"com.microsoft", "GemmaRotaryEmbedding", 5, ""},
@@ -119,12 +123,12 @@ inline constexpr OtherSignature other_signatures[] = {
     {"com.microsoft", "LongformerAttention", 7, "num_heads window"},
     {"com.microsoft", "MatMulBnb4", 3, "K N block_size quant_type training_mode transB"},
     {"com.microsoft", "MatMulInteger16", 2, ""},
-    {"com.microsoft", "MatMulIntegerToFloat", 7, ""},
-    {"com.microsoft", "MatMulNBits", 6, "K N accuracy_level bits block_size"},
+    {"com.microsoft", "MatMulIntegerToFloat", 7, "", Trait::Pure},
+    {"com.microsoft", "MatMulNBits", 6, "K N accuracy_level bits block_size", Trait::Pure},
     {"com.microsoft", "MoE", 8,
      "activation_alpha activation_beta activation_type k normalize_routing_weights swiglu_fusion swiglu_limit "
      "use_sparse_mixer"},
-    {"com.microsoft", "MultiHeadAttention", 10, "mask_filter_value num_heads scale unidirectional"},
+    {"com.microsoft", "MultiHeadAttention", 10, "mask_filter_value num_heads scale unidirectional", Trait::Pure},
     {"com.microsoft", "MurmurHash3", 1, "positive seed"},
     {"com.microsoft", "NGramRepeatBlock", 2, "ngram_size"},
     {"com.microsoft", "NhwcMaxPool", 1, "auto_pad ceil_mode dilations kernel_shape pads strides"},
@@ -151,15 +155,16 @@ inline constexpr OtherSignature other_signatures[] = {
     {"com.microsoft", "QMoE", 15,
      "activation_alpha activation_beta activation_type block_size expert_weight_bits k normalize_routing_weights "
      "swiglu_fusion swiglu_limit use_sparse_mixer"},
-    {"com.microsoft", "QuantizeLinear", 3, "axis"},
-    {"com.microsoft", "QuickGelu", 1, "alpha"},
+    {"com.microsoft", "QuantizeLinear", 3, "axis", Trait::Pure},
+    {"com.microsoft", "QuickGelu", 1, "alpha", Trait::Unary},
     {"com.microsoft", "RelativePositionBias", 3, "is_bidirectional max_distance"},
     {"com.microsoft", "RemovePadding", 2, ""},
     {"com.microsoft", "RestorePadding", 2, ""},
-    {"com.microsoft", "RotaryEmbedding", 4, "interleaved is_packed_batching num_heads rotary_embedding_dim scale"},
+    {"com.microsoft", "RotaryEmbedding", 4, "interleaved is_packed_batching num_heads rotary_embedding_dim scale",
+     Trait::Pure},
     {"com.microsoft", "SkipGroupNorm", 5, "activation channels_last epsilon groups"},
-    {"com.microsoft", "SkipLayerNormalization", 5, "epsilon"},
-    {"com.microsoft", "SkipSimplifiedLayerNormalization", 4, "epsilon"},
+    {"com.microsoft", "SkipLayerNormalization", 5, "epsilon", Trait::Pure},
+    {"com.microsoft", "SkipSimplifiedLayerNormalization", 4, "epsilon", Trait::Pure},
     {"com.microsoft", "SparseAttention", 11,
      "do_rotary kv_num_heads num_heads rotary_interleaved scale sparse_block_size"},
     {"com.microsoft", "Tokenizer", 1, "mark mincharnum pad_value separators tokenexp"},
@@ -170,4 +175,12 @@ inline constexpr OtherSignature other_signatures[] = {
 };
 // clang-format on
 
-}  // namespace dimguard::detail::proto
+/// Null if there is none.
+inline const OtherSchema* find_other_schema(std::string_view domain, std::string_view op_type) {
+  const auto* row = std::partition_point(std::begin(other_schemas), std::end(other_schemas), [&](const auto& each) {
+    return each.domain != domain ? each.domain < domain : each.op_type < op_type;
+  });
+  return row != std::end(other_schemas) && row->domain == domain && row->op_type == op_type ? row : nullptr;
+}
+
+}  // namespace dimguard::detail
