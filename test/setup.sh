@@ -30,6 +30,7 @@ has_equivalent() {
     doctest-dev) has_header doctest/doctest.h ;;
     libz3-dev) has_header z3++.h ;;
     libclang-rt-*) true ;;
+    libmlir-19-dev | llvm-19-dev) command -v llvm-config-19 ;;
     llvm-19) command -v llvm-symbolizer-19 ;;
     *) command -v "$1" ;;
   esac >/dev/null

@@ -69,7 +69,9 @@ class Repeat {
   using needs = NeedsOf<Pass>;
 
   /// Of a pass that is constructed by default.
-  constexpr Repeat() = default;
+  constexpr Repeat()
+    requires std::default_initializable<Pass>
+  = default;
   /// Of this pass.
   constexpr explicit Repeat(Pass pass, std::size_t most_rounds = 32)
       : pass_(std::move(pass)), most_rounds_(most_rounds) {}
