@@ -22,6 +22,7 @@ endif
 if build_tests
   subdir('test')
   subdir('docs/examples')
+  subdir('docs/lessons')
 endif
 if get_option('benchmarks')
   subdir('bench')

@@ -58,6 +58,7 @@ def compile_costs(scratch: Path) -> None:
     for name, (seconds, megabytes) in {
         "the policy header": cost("#include <dimguard/policy.hpp>\n", 3),
         "a custom pass": cost(PASS, 3),
+        "passes over an own IR, header-only": cost((examples / "own_ir.cpp").read_text(), 2),
         "a traced transformer block, precompiled": cost(
             (examples / "transformer_block.cpp").read_text(), 2, "-DDIMGUARD_PRECOMPILED"
         ),

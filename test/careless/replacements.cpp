@@ -88,9 +88,13 @@ struct Careless {
       const dg::Value constant = rw.literal(dg::Tensor(type, shape));
       return kind == 0 ? constant : rw.add(op::Expand, {constant, rw.shape_value(old.shape())});
     }
+    dg::Ints symbolic_axes;
+    for (std::int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      if (!rw.constant(old.shape()[axis])) symbolic_axes.push_back(axis);
+    }
+    if (symbolic_axes.empty()) return {};
     const dg::Value same = rw.add_like(node, node.inputs()).output();
-    if (shape.empty()) return same;
-    const auto axis = static_cast<std::int64_t>(random() % shape.size());
+    const std::int64_t axis = symbolic_axes[random() % symbolic_axes.size()];
     const std::int64_t length = shape[static_cast<std::size_t>(axis)];
     const auto restored = [&](dg::Value value) { return rw.add(op::Reshape, {value, rw.shape_value(old.shape())}); };
     switch (kind) {
@@ -122,7 +126,8 @@ std::string narrowing(const dg::AnyProgram& original, const dg::AnyProgram& chan
   if (changed.guards().size() != original.guards().size()) return "it took a guard";
   for (const dg::Dimension& dimension : original.dimensions()) {
     const dg::Interval before = original.bounds(dimension.size);
-    for (const dg::Interval after : {changed.bounds(changed.dim(dimension.name)), saved.bounds(saved.dim(dimension.name))}) {
+    for (const dg::Interval after :
+         {changed.bounds(changed.dim(dimension.name)), saved.bounds(saved.dim(dimension.name))}) {
       if (after.min > before.min || after.max < before.max) return dimension.name + " is narrower";
     }
   }

@@ -53,6 +53,10 @@ def cases_of(source: Path) -> list[Case]:
     return [Case(source, None, []), *cases]
 
 
+def lessons_with_cases() -> list[Path]:
+    return [path for path in sorted(ROOT.glob("docs/lessons/*.cpp")) if CASE.search(path.read_text())]
+
+
 def includes_of(source: Path) -> str:
     return "".join(re.findall(r'^#include [<"]dimguard/.*\n', source.read_text(), re.MULTILINE))
 
@@ -103,7 +107,7 @@ def installed_compilers() -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("files", nargs="*", type=Path, default=sorted(HERE.glob("*.cpp")))
+    parser.add_argument("files", nargs="*", type=Path, default=[*sorted(HERE.glob("*.cpp")), *lessons_with_cases()])
     parser.add_argument("--compiler", action="append", help="default: GCC and Clang")
     parser.add_argument("--show", action="store_true", help="print every diagnostic")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())

@@ -60,7 +60,7 @@ struct ReadsExample {
 void decomposes(const Auto& x) {
 #ifdef FAIL_ENTRY_WHEN_OBLIVIOUS
   // error: an Oblivious program has no example sizes
-  // quoted in: docs/tutorial.md
+  // quoted in: docs/policies.md
   using Guards = dg::Oblivious;
 #else
   using Guards = dg::Backed;

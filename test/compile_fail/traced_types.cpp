@@ -103,7 +103,7 @@ void traces(const Rows<3>& x, const Rows<4>& y) {
 #ifdef FAIL_BRANCH
     // error: C++ can't branch on a size that is not static
     // shows: "batch"
-    // quoted in: docs/tutorial.md
+    // quoted in: docs/lessons/5-proof-guard-branch.md
     static_cast<void>(three.template size<0>() == 1 ? three : -three);
 #else
     static_cast<void>(three.template size<1>() == 1 ? three : -three);

@@ -23,7 +23,8 @@ void edit(dg::Program<Policy>& program, Body body) {
 /// As the saved model has it.
 std::string signature(const dg::AnyProgram& program) {
   const auto saved = dg::from_bytes<Oblivious>(dg::to_bytes(program), {.strict = true});
-  return dg::detail::concat(dg::detail::join(saved.graph().inputs()), " => ", dg::detail::join(saved.graph().outputs()));
+  return dg::detail::concat(dg::detail::join(saved.graph().inputs()), " => ",
+                            dg::detail::join(saved.graph().outputs()));
 }
 
 template <class Body>
@@ -31,7 +32,9 @@ std::string objection_to(Body body, const char* graph = masked) {
   auto program = make(graph);
   const std::string before = dg::to_bytes(program) + dg::size_report(program);
   const std::string message = message_of<dg::RewriteError>([&] {
-    edit(program, [&](auto& rw, const auto& editor) { body(rw, editor, [&](const char* name) { return program.value(name); }); });
+    edit(program, [&](auto& rw, const auto& editor) {
+      body(rw, editor, [&](const char* name) { return program.value(name); });
+    });
   });
   CHECK(dg::to_bytes(program) + dg::size_report(program) == before);
   CHECK(program.findings().empty());
@@ -58,7 +61,9 @@ TEST_CASE("inputs and outputs are added, removed and renamed, each with a findin
     editor.rename(mask, "x");
     editor.rename(program.value("y"), "bias");
   });
-  CHECK(signature(program) == "x: float[n, 2], past: float[p, 2] => bias: float[n, 2], all: float[n + p, 2], rows: int64[], again: float[n, 2]");
+  CHECK(signature(program) ==
+        "x: float[n, 2], past: float[p, 2] => bias: float[n, 2], all: float[n + p, 2], rows: int64[], again: float[n, "
+        "2]");
   CHECK(program.findings().size() == 9);
   CHECK(program.dimensions().size() == 2);
   CHECK(signature(dg::clone(program)) == signature(program));
@@ -67,13 +72,16 @@ TEST_CASE("inputs and outputs are added, removed and renamed, each with a findin
 }
 
 TEST_CASE("an input and an output change their type and layout, and keep their names and places") {
-  auto program = make("g (float[n, m] x, float s) => (float[?, ?] y, int64[2] shape) { y = Mul(x, s) shape = Shape(x) }",
-                      {.inputs = {{.name = "x", .axes = {{0, {.min = 1}}}}}});
+  auto program =
+      make("g (float[n, m] x, float s) => (float[?, ?] y, int64[2] shape) { y = Mul(x, s) shape = Shape(x) }",
+           {.inputs = {{.name = "x", .axes = {{0, {.min = 1}}}}}});
   edit(program, [&](dg::BasicRewriter& rw, const dg::ModelEditor& editor) {
-    editor.retype_input(program.value("x"), dg::Type::tensor(dg::ElementType::Double, {rw.dim("m"), rw.dim("n")}), [&](dg::Value given) {
-      const dg::Value back = rw.add(op::Cast, {rw.add(op::Transpose, {given})}, {{"to", dg::ElementType::Float}});
-      return rw.add(op::Expand, {back, rw.shape_value(back.shape())});
-    });
+    editor.retype_input(program.value("x"), dg::Type::tensor(dg::ElementType::Double, {rw.dim("m"), rw.dim("n")}),
+                        [&](dg::Value given) {
+                          const dg::Value back =
+                              rw.add(op::Cast, {rw.add(op::Transpose, {given})}, {{"to", dg::ElementType::Float}});
+                          return rw.add(op::Expand, {back, rw.shape_value(back.shape())});
+                        });
     editor.set_output("y", rw.add(op::Cast, {program.value("y")}, {{"to", dg::ElementType::Int32}}));
   });
   CHECK(signature(program) == "x: double[m, n], s: float[] => y: int32[n, m], shape: int64[2]");
@@ -93,13 +101,17 @@ TEST_CASE("a weight changes, and what was known of its contents with it") {
 }
 
 TEST_CASE("a change of meaning can't narrow a dimension") {
-  CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.set_weight(v("all"), dg::Tensor::of<std::int64_t>({1}, {8})); }),
+  CHECK(contains(objection_to([](auto&, auto& editor, auto v) {
+                   editor.set_weight(v("all"), dg::Tensor::of<std::int64_t>({1}, {8}));
+                 }),
                  "would need n == 4"));
-  CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.set_weight(v("i"), dg::Tensor::scalar<std::int64_t>(4)); },
-                              "g (float[n] x) => (float y) <int64 i = {0}> { j = Add(i, i) y = Gather(x, j) }"),
-                 "would need"));
-  CHECK(contains(objection_to([](auto& rw, auto& editor, auto v) { editor.add_output("row", rw.squeeze(v("y"), {0})); }),
-                 "could not prove n == 1"));
+  CHECK(contains(
+      objection_to([](auto&, auto& editor, auto v) { editor.set_weight(v("i"), dg::Tensor::scalar<std::int64_t>(4)); },
+                   "g (float[n] x) => (float y) <int64 i = {0}> { j = Add(i, i) y = Gather(x, j) }"),
+      "would need"));
+  CHECK(
+      contains(objection_to([](auto& rw, auto& editor, auto v) { editor.add_output("row", rw.squeeze(v("y"), {0})); }),
+               "could not prove n == 1"));
   CHECK(contains(objection_to([](auto& rw, auto& editor, auto v) { editor.set_output("y", rw.squeeze(v("y"), {0})); }),
                  "could not prove n == 1"));
   const auto same = [](dg::Value given) { return given; };
@@ -114,10 +126,12 @@ TEST_CASE("a change of meaning can't narrow a dimension") {
 TEST_CASE("a change of meaning can't leave the program invalid") {
   CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.remove_input(v("mask")); }), "still read"));
   CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.rename(v("x"), "y"); }), "'y' is taken"));
-  CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.rename(v("m"), "z"); }), "only an input or output"));
+  CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.rename(v("m"), "z"); }),
+                 "only an input or output"));
   CHECK(contains(objection_to([](auto&, auto& editor, auto) { editor.remove_output("flap"); }), "flat"));
-  CHECK(contains(objection_to([](auto&, auto& editor, auto v) { editor.set_weight(v("bias"), dg::Tensor::scalar(1.F)); }),
-                 "its new contents are float[]"));
+  CHECK(
+      contains(objection_to([](auto&, auto& editor, auto v) { editor.set_weight(v("bias"), dg::Tensor::scalar(1.F)); }),
+               "its new contents are float[]"));
   CHECK(contains(objection_to([](auto&, auto& editor, auto v) {
                    editor.retype_input(v("x"), v("x").type(), [old = v("x")](dg::Value) { return old; });
                  }),

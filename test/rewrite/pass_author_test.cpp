@@ -99,9 +99,11 @@ TEST_CASE("what a branch knows or makes stays in it") {
   const dg::Cond single = program.dim("n") == 1;
   const auto same = [&] { return a; };
   const auto through_a_row = [&](dg::BasicRewriter& rw) { return rw.unsqueeze(rw.squeeze(a, {0}), {0}); };
-  CHECK(contains(refusal([&](auto& rw) { rw.replace(y, rw.cond(single, same, [&] { return through_a_row(rw); })); }), "pass test"));
-  CHECK(contains(refusal([&](auto& rw) { rw.replace(y, rw.cond(rw.dim("n") < 3, [&] { return through_a_row(rw); }, same)); }),
-                 "could not prove"));
+  CHECK(contains(refusal([&](auto& rw) { rw.replace(y, rw.cond(single, same, [&] { return through_a_row(rw); })); }),
+                 "pass test"));
+  CHECK(contains(
+      refusal([&](auto& rw) { rw.replace(y, rw.cond(rw.dim("n") < 3, [&] { return through_a_row(rw); }, same)); }),
+      "could not prove"));
   CHECK(contains(refusal([&](auto& rw) {
                    dg::Value leaked;
                    rw.cond(single, [&] { return leaked = through_a_row(rw); }, same);
@@ -110,7 +112,8 @@ TEST_CASE("what a branch knows or makes stays in it") {
                  "pass test"));
   CHECK(contains(refusal([&](auto& rw) { rw.cond(single, [&] { return rw.replace(y, through_a_row(rw)), a; }, same); }),
                  "while a branch is being made"));
-  CHECK(contains(refusal([&](auto& rw) { rw.cond(single, [&] { return rw.size_value(1); }, same); }), "same element types"));
+  CHECK(contains(refusal([&](auto& rw) { rw.cond(single, [&] { return rw.size_value(1); }, same); }),
+                 "same element types"));
   rewrite(program, [&](auto& rw) { CHECK(rw.cond(rw.dim("n") >= 0, same, [&] { return y; }) == a); });
   CHECK(dg::to_bytes(program) == before);
   CHECK(a.use_count() == 1);
@@ -118,7 +121,8 @@ TEST_CASE("what a branch knows or makes stays in it") {
 
 TEST_CASE("a pass runs other passes, whose rules count for it") {
   auto program = make(rows);
-  const auto report = rewrite(program, [](auto& rw) { CHECK(rw.run(dg::Pipeline{dg::Repeat{DropNeg{}}}).passes.size() == 2); });
+  const auto report =
+      rewrite(program, [](auto& rw) { CHECK(rw.run(dg::Pipeline{dg::Repeat{DropNeg{}}}).passes.size() == 2); });
   CHECK(operators(program) == "Abs");
   REQUIRE(report.passes.size() == 1);
   CHECK(report.changed);

@@ -30,14 +30,17 @@ std::string objection(const char* graph, const char* name, const Make& careless,
   return message;
 }
 
-dg::Value table(dg::BasicRewriter& rw, dg::Ints sizes) { return rw.literal(dg::Tensor(dg::ElementType::Float, std::move(sizes))); }
+dg::Value table(dg::BasicRewriter& rw, dg::Ints sizes) {
+  return rw.literal(dg::Tensor(dg::ElementType::Float, std::move(sizes)));
+}
 
 std::size_t count_of(const dg::AnyProgram& program, std::string_view rule) {
   return static_cast<std::size_t>(std::ranges::count(program.findings(), rule, &dg::Finding::rule));
 }
 
 const char* const image = "g (float[batch, height] x) => (float[?, ?] y) { y = Relu(x) }";
-const dg::ProgramOptions image_examples{.dimensions = {{.name = "batch", .example = 1}, {.name = "height", .example = 32}}};
+const dg::ProgramOptions image_examples{
+    .dimensions = {{.name = "batch", .example = 1}, {.name = "height", .example = 32}}};
 
 template <class T>
 concept HandsOutItsStorage = requires(T handle) { data_of(handle); };
@@ -103,7 +106,8 @@ TEST_CASE("indices that come from sizes must be proven in range") {
     return rw.add(op::ScatterND, {v("f"), rw.unsqueeze(rw.add(op::Add, {v("i"), v("i")}), {1}), v("f")});
   }));
   CHECK(objection(waves, "c", [](auto& rw, auto v) {
-          return rw.add(op::Gather, {table(rw, {32}), rw.add(op::Mod, {v("i"), rw.scalar(dg::ElementType::Int64, 32)})});
+          return rw.add(op::Gather,
+                        {table(rw, {32}), rw.add(op::Mod, {v("i"), rw.scalar(dg::ElementType::Int64, 32)})});
         }).empty());
   CHECK(objection(waves, "c", [](auto& rw, auto v) {
           return rw.cond(
@@ -120,13 +124,16 @@ TEST_CASE("indices that come from sizes must be proven in range") {
 TEST_CASE("a pass can't read the example from a copy") {
   auto program = make<BackedDynamic>(image, image_examples);
   CHECK(contains(message_of<dg::PolicyError>([&] {
-                   rewrite(program, [](auto& rw) { dg::with_policy<dg::Policy<dg::Oblivious, dg::Hint::Static>>(rw.program()); });
+                   rewrite(program, [](auto& rw) {
+                     dg::with_policy<dg::Policy<dg::Oblivious, dg::Hint::Static>>(rw.program());
+                   });
                  }),
                  "would tell the example of dimension 'batch'"));
   CHECK(contains(message_of<dg::PolicyError>([&] {
                    rewrite(program, [](auto& rw) {
                      auto weaker = dg::with_policy<Backed>(rw.program());
-                     rewrite<dg::Needs<dg::Examples>>(weaker, [](auto& inner) { inner.specialize(inner.dim("batch")); });
+                     rewrite<dg::Needs<dg::Examples>>(weaker,
+                                                      [](auto& inner) { inner.specialize(inner.dim("batch")); });
                    });
                  }),
                  "has no example"));
@@ -149,9 +156,9 @@ TEST_CASE("a pass can't take a subgraph from its node") {
   const char* branches = R"(g (bool c, float[n] x) => (float[?] y) {
     y = If(c) <then_branch = t () => (float[?] p) { p = Relu(x) }, else_branch = e () => (float[?] q) { q = Neg(x) }>
   })";
-  CHECK(contains(
-      objection(branches, "y", [](auto& rw, auto v) { return rw.add(op::If, {v("c")}, v("y").producer().attributes()); }),
-      "two can't share it"));
+  CHECK(contains(objection(branches, "y",
+                           [](auto& rw, auto v) { return rw.add(op::If, {v("c")}, v("y").producer().attributes()); }),
+                 "two can't share it"));
 }
 
 TEST_CASE("the example stays out of the saved bytes when declared shapes are trusted") {

@@ -96,7 +96,9 @@ TEST_CASE("a pass that has captured the context can't assume or declare") {
   auto sizes = mixed();
   CHECK_THROWS_AS(run_on<dg::Needs<>>(sizes, [&](auto&) { sizes.assume(sizes.dim("batch") == 1); }), dg::PolicyError);
   CHECK_THROWS_AS(run_on<dg::Needs<>>(sizes, [&](auto&) { sizes.declare("k", 1); }), dg::PolicyError);
-  const auto stronger = [&](auto&) { run_on<Height>(sizes, [](auto& inner) { inner.guard(inner.dim("height") > 1); }); };
+  const auto stronger = [&](auto&) {
+    run_on<Height>(sizes, [](auto& inner) { inner.guard(inner.dim("height") > 1); });
+  };
   CHECK_THROWS_AS(run_on<dg::Needs<>>(sizes, stronger), dg::PolicyError);
   CHECK(sizes.guards().empty());
 }

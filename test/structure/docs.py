@@ -24,7 +24,7 @@ def faults(page: Path, sources: list[list[str]]) -> Iterator[str]:
     for block in re.finditer(r"^ *```(?:cpp|c\+\+)\n(.*?)^ *```", text, re.MULTILINE | re.DOTALL):
         if not any(is_excerpt(block[1], source) for source in sources):
             line = text.count("\n", 0, block.start()) + 1
-            yield f"{page.relative_to(ROOT)}:{line}: this block is in no file of docs/examples or test"
+            yield f"{page.relative_to(ROOT)}:{line}: this block is in no program of docs or test"
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.DOTALL)
     for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", prose):
         if not (page.parent / target).exists():
@@ -41,7 +41,7 @@ def version_faults() -> Iterator[str]:
 
 
 def main() -> int:
-    files = [*ROOT.glob("docs/examples/**/*.[ch]pp"), *ROOT.glob("test/**/*.[ch]pp")]
+    files = [*ROOT.glob("docs/**/*.[ch]pp"), *ROOT.glob("test/**/*.[ch]pp")]
     sources = [path.read_text().splitlines() for path in files]
     found = [
         fault for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] for fault in faults(page, sources)

@@ -7,7 +7,8 @@ std::size_t drop_idle_reshapes(dimguard::BasicRewriter& rw) {
     ++seen;
     const dimguard::Value input = node.input(0);
     const auto same = [&] { return input; };
-    if (rw.proven(input.shape() == node.output().shape())) rw.replace(node.output(), rw.cond(rw.dim("seq") == 1, same, same));
+    if (rw.proven(input.shape() == node.output().shape()))
+      rw.replace(node.output(), rw.cond(rw.dim("seq") == 1, same, same));
   }
   return seen;
 }

@@ -13,6 +13,7 @@ struct FromAnotherUnit {
 bool shrinks(dimguard::Program<dimguard::Policy<dimguard::Oblivious, dimguard::Hint::Auto>>& program) {
   const std::size_t before = program.node_count();
   std::size_t seen = 0;
-  dimguard::Pipeline{dimguard::passes::FoldShapes{}, dimguard::passes::MergeDuplicates{}, FromAnotherUnit{&seen}}.run(program);
+  dimguard::Pipeline{dimguard::passes::FoldShapes{}, dimguard::passes::MergeDuplicates{}, FromAnotherUnit{&seen}}.run(
+      program);
   return program.node_count() < before && seen > 0;
 }

@@ -1,4 +1,11 @@
 // The search for a proof that a system has no solution in integers.
+//
+// 1. Each quotient, min, max, broadcast and select has become an integer variable with the inequalities that define it.
+// 2. Each equation is solved for a variable, over the integers.
+// 3. The simplex method takes each product of variables for an unknown of its own. Products of two inequalities tie
+//    those unknowns together, and Gomory's cuts exclude fractions.
+// 4. Inequalities are divided by their strides: `m * (i - q) + j >= 0` and `j < m` give `i >= q`.
+// 5. When nothing new follows, it splits into cases: on a choice, on a quantity with few values, or on a variable.
 #pragma once
 
 #include "dimguard/symbolic/impl/search/cancellation.hpp"
