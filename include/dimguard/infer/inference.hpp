@@ -15,6 +15,8 @@ struct InferenceSettings {
   const ShapeRules* builtin = nullptr;  ///< outlives the engine: see `builtin_rules.hpp`
   ShapeRules own;
   bool trust_declared = false;  ///< believe the declared types of outputs that have no rule
+  /// Asked before a size that the model keeps in 32 bits is assumed to fit. It must record the condition, or refuse.
+  std::function<bool(Cond)> may_assume{};
 };
 
 /// After any call, each value that it covers has its `type`, `constant` and `elements`, simplified by the facts of its
@@ -47,6 +49,9 @@ class Inference {
   DIMGUARD_INLINE void refine(std::span<NodeData* const> nodes);
   /// Respells every type and element if facts have been learned since the last time; else takes constant time.
   DIMGUARD_INLINE void simplify_all();
+  /// The part of that which can't wait after an edit: respells these values, and those computed from them as far as
+  /// anything changes. A pass may teach a fact with each edit, and can't afford the whole graph each time.
+  DIMGUARD_INLINE void simplify_from(std::vector<ValueData*> values);
 
   DIMGUARD_INLINE const InferenceSettings& settings() const;
   DIMGUARD_INLINE bool has_rule(const NodeData& node) const;

@@ -54,6 +54,7 @@ class Facts {
 }  // namespace dimguard::detail
 
 #ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/symbolic/impl/empty_cases.ipp"
 #include "dimguard/symbolic/impl/facts.ipp"
 #include "dimguard/symbolic/impl/learn.ipp"
 #include "dimguard/symbolic/impl/prove.ipp"

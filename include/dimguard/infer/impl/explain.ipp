@@ -30,12 +30,21 @@ inline void drop_implied_by_later(std::vector<Requirement>& conditions, SymbolTa
   conditions.assign(kept.rbegin(), kept.rend());
 }
 
-/// Respells each condition given all the others, or drops it. Either keeps their conjunction the same.
+inline bool has_all_symbols_of(Cond whole, Cond part) {
+  const std::vector<const Symbol*> all = symbols_of(whole);
+  const std::vector<const Symbol*> some = symbols_of(part);
+  return std::all_of(some.begin(), some.end(), [&](const Symbol* each) { return std::count(all.begin(), all.end(), each); });
+}
+
+/// Respells each condition given the others, or drops it. Either keeps their conjunction the same. Among many, only
+/// those about its own symbols are used.
 inline void simplify_among_others(std::vector<Requirement>& conditions, SymbolTable& symbols) {
+  const bool are_few = conditions.size() <= 12;
   for (std::size_t i = conditions.size(); i-- > 0;) {
     Facts others(symbols);
     for (std::size_t k = 0; k < conditions.size(); ++k) {
-      if (k != i) others.assume(conditions[k].cond);
+      const Cond other = conditions[k].cond;
+      if (k != i && (are_few || has_all_symbols_of(conditions[i].cond, other))) others.assume(other);
     }
     if (others.proven(conditions[i].cond)) {
       conditions.erase(conditions.begin() + static_cast<std::ptrdiff_t>(i));

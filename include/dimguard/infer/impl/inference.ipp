@@ -13,9 +13,13 @@ namespace dimguard::detail {
 
 struct Inference::State {
   State(Model& model, SymbolTable& symbols, InferenceSettings given)
-      : settings(std::move(given)), engine(model, symbols, settings.builtin, settings.own, settings.trust_declared) {}
+      : settings(std::move(given)), engine(model, symbols, settings.builtin, settings.own, settings.trust_declared) {
+    engine.ledger.may_assume = settings.may_assume;
+  }
 
   GraphData& main() const { return *engine.ledger.model.main; }
+
+  bool is_simplified() const { return !engine.ledger.has_learned && simplified_at == main().facts->revision(); }
 
   [[noreturn]] void rethrow_with_file(const ModelError& error) const {
     const std::string& path = engine.ledger.model.path;
@@ -42,6 +46,25 @@ inline bool may_close_later(const NodeData& node, const SymbolTable& symbols, st
     if (lacks_rank(operand.value)) return false;
   }
   return true;
+}
+
+/// Says whether the shape or the elements changed.
+inline bool respell_value(ValueData* value) {
+  if (value == nullptr || value->constant || value->graph == nullptr || !value->graph->facts) return false;
+  const Shape shape = value->type.shape;
+  const Elements* elements = value->elements.get();
+  respell(value->type, *value->graph->facts);
+  respell(value->elements, *value->graph->facts);
+  return elements != value->elements.get() || !identical(shape, value->type.shape);
+}
+
+inline void respell_within(GraphData& outermost) {
+  for_each_graph(outermost, [](const GraphData& graph) {
+    for (ValueData* input : graph.inputs) respell_value(input);
+    for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
+      for (ValueData* output : node->outputs) respell_value(output);
+    }
+  });
 }
 
 inline bool has_open_output(const NodeData& node) {
@@ -155,23 +178,27 @@ DIMGUARD_INLINE void Inference::refine(std::span<NodeData* const> nodes) {
 }
 
 DIMGUARD_INLINE void Inference::simplify_all() {
-  GraphData& main = state_->main();
-  Ledger& ledger = state_->engine.ledger;
-  if (!ledger.has_learned && state_->simplified_at == main.facts->revision()) return;
-  for_each_graph(main, [](const GraphData& graph) {
-    if (!graph.facts) return;
-    const auto simplify = [&](ValueData* value) {
-      if (value == nullptr || value->constant) return;
-      respell(value->type, *graph.facts);
-      respell(value->elements, *graph.facts);
-    };
-    for (ValueData* input : graph.inputs) simplify(input);
-    for (const NodeData* node = graph.first; node != nullptr; node = node->next) {
-      for (ValueData* output : node->outputs) simplify(output);
+  if (state_->is_simplified()) return;
+  respell_within(state_->main());
+  state_->engine.ledger.has_learned = false;
+  state_->simplified_at = state_->main().facts->revision();
+}
+
+DIMGUARD_INLINE void Inference::simplify_from(std::vector<ValueData*> values) {
+  if (state_->is_simplified()) return;
+  for (ValueData* value : values) respell_value(value);
+  while (!values.empty()) {
+    const ValueData& value = *values.back();
+    values.pop_back();
+    for (const Use& use : value.uses) {
+      const NodeData* reader = use.node == use.node->graph->result ? use.node->graph->owner : use.node;
+      if (reader == nullptr) continue;
+      for_each_subgraph(*reader, respell_within);
+      for (ValueData* output : reader->outputs) {
+        if (respell_value(output)) values.push_back(output);
+      }
     }
-  });
-  ledger.has_learned = false;
-  state_->simplified_at = main.facts->revision();
+  }
 }
 
 DIMGUARD_INLINE const InferenceSettings& Inference::settings() const { return state_->settings; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "dimguard/infer/records.hpp"
@@ -32,6 +33,7 @@ struct Ledger {
   const Facts* trial_facts = nullptr;   ///< set within `Inference::infer_on_trial`
   std::vector<Cond> taught_on_trial{};
   std::array<Shape, 64> recent_shapes{};  ///< by hash
+  std::function<bool(Cond)> may_assume{};  ///< see `InferenceSettings`
 
   /// A graph repeats a few shapes, so a value takes the storage of a recent equal one if it can.
   const Shape& shared(const Shape& shape) {
@@ -81,6 +83,19 @@ inline bool learn(Ledger& ledger, const InferenceScope& scope, Cond cond) {
     const Symbol* symbol = facts.fixed_inputs()[i];
     ledger.freezes.push_back({symbol, facts.bounds(symbol->dim).min, scope.outermost});
   }
+  return true;
+}
+
+/// Takes a condition on the input sizes for granted, though the node would run without it. Only where the node is sure
+/// to run, and is the original's. False if it was not assumed.
+inline bool assume_for_node(const RuleFrame& frame, Cond cond) {
+  Ledger& ledger = frame.ledger;
+  const InferenceScope& scope = frame.scope;
+  if (scope.unproven != nullptr || scope.facts != ledger.model.main->facts.get()) return false;
+  const Truth truth = scope.facts->decide(cond);
+  if (truth != Truth::Unknown) return truth == Truth::True;
+  if (!ledger.may_assume || !ledger.may_assume(cond) || !learn(ledger, scope, cond)) return false;
+  ledger.requirements.push_back({cond, scope.outermost});
   return true;
 }
 

@@ -14,6 +14,7 @@ DIMGUARD_INLINE Scope::Scope(Table& table, Budget& budget, const Scope* outer)
 
 DIMGUARD_INLINE Scope::Scope(const Scope& outer, Purpose purpose) : Scope(*outer.table_, *outer.budget_, &outer) {
   suppositions_ = outer.suppositions_ + (purpose == Purpose::Supposing ? 1 : 0);
+  supposed_symbols_ = outer.supposed_symbols_;
 }
 
 DIMGUARD_INLINE Knowledge& Scope::edit(const Expr& expr) {
@@ -57,6 +58,7 @@ DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
   // A symbol is eliminated once, so all its facts can be afforded then; and they must be, or they would be lost.
   const bool all = eliminated && subject.kind == Kind::Symbol && suppositions_ == 0;
   const std::size_t first = woken_.size();
+  int side_trips = side_facts;
   for (std::size_t i = 0; i < symbols.size(); ++i) {
     int left = symbols.size() == 1 && suppositions_ == 0 ? 8 * recent_facts : recent_facts;
     for (const Link* link = known(*expr_of(symbols[i])).mentions; link != nullptr && (all || left-- > 0);
@@ -67,6 +69,7 @@ DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
           fact.symbol_mask | (is_number(knowledge.replacement) ? 0 : expr_of(knowledge.replacement)->symbol_mask);
       if (!knowledge.current || &fact == &subject || (subject.symbol_mask & ~mask) != 0) continue;
       if (suppositions_ > 0 && !is_tractable(fact.dim)) continue;
+      if (suppositions_ > 0 && (mask & ~supposed_symbols_) != 0 && side_trips-- <= 0) continue;
       bool queued = false;
       for (std::size_t j = first; i > 0 && j < woken_.size(); ++j) queued = queued || identical(woken_[j], fact.dim);
       if (!queued) woken_.push_back(fact.dim);
@@ -76,6 +79,7 @@ DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
 
 DIMGUARD_INLINE bool Scope::learn(Cond cond) {
   pending_.push_back(as_dim(cond));
+  if (suppositions_ > 0 && !is_number(as_dim(cond))) supposed_symbols_ |= expr_of(as_dim(cond))->symbol_mask;
   // Facts could tighten each other without end, as in n < m < n. Stopping early only leaves some unused.
   std::size_t rounds = suppositions_ == 0 ? 100'000 : 128;
   const Budget allowance = *budget_;

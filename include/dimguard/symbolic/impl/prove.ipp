@@ -234,23 +234,28 @@ DIMGUARD_INLINE Dims Scope::cases_within(Dim dim) {
 DIMGUARD_INLINE Dim Scope::plainest(Dim dim) {
   const Dim plain = simplify(dim);
   const Expr* expr = expr_of(plain);
-  if (expr == nullptr || expr->choices < 2 || expr->divides || is_condition(expr->kind) || !is_tractable(plain))
-    return plain;
+  if (expr == nullptr || expr->choices == 0 || is_condition(expr->kind)) return plain;
   if (memo_[*expr].plainest_at == stamp_) return plain;
   memo_[*expr].plainest_at = stamp_;
-  const Dims cases = cases_within(plain);
-  for (std::size_t i = 0; i < cases.size(); ++i) {
-    Scope branch(*this, Purpose::Supposing);
-    if (!branch.learn(as_cond(cases[i]))) continue;
-    const Dim guess = branch.simplify(plain);
-    if (size_of(guess) >= size_of(plain) || !refutes(as_cond(cases[1 - i]) && plain != guess, 2)) continue;
-    const Dim result = plainest(guess);
+  const auto settle_on = [&](Dim shorter) {
+    const Dim result = plainest(shorter);
     for (const Dim spelling : {dim, plain}) {
       Memo& memo = memo_[*expr_of(spelling)];
       memo.simplified = result - offset_of(spelling);
       memo.simplified_at = stamp_;
     }
     return result;
+  };
+  if (expr->choices < 2 && !expr->divides) return plain;
+  if (const Dim lifted = lift_empty_cases(plain); !identical(lifted, plain)) return settle_on(lifted);
+  if (expr->divides || !is_tractable(plain)) return plain;
+  const Dims cases = cases_within(plain);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    Scope branch(*this, Purpose::Supposing);
+    if (!branch.learn(as_cond(cases[i]))) continue;
+    const Dim guess = branch.simplify(plain);
+    if (size_of(guess) >= size_of(plain) || !refutes(as_cond(cases[1 - i]) && plain != guess, 2)) continue;
+    return settle_on(guess);
   }
   return plain;
 }

@@ -184,6 +184,10 @@ class Scope final : public RangeSource {
   DIMGUARD_INLINE Dims choose_cases();
   DIMGUARD_INLINE Dims cases_within(Dim dim);
 
+  // empty_cases.ipp
+  /// An equal formula that tests for empty sizes once, at its top; `dim` itself unless that is shorter.
+  DIMGUARD_INLINE Dim lift_empty_cases(Dim dim);
+
   // witness.ipp
   class WitnessSearch;
   /// Whether sizes were found that fit the facts, and at which a condition holds, or fails.
@@ -202,6 +206,7 @@ class Scope final : public RangeSource {
   Budget* budget_;
   const Scope* outer_;
   int suppositions_ = 0;     // how many layers down to a lasting one
+  std::uint64_t supposed_symbols_ = 0;  // the mask of all that those layers were told
   std::uint32_t stamp_ = 1;  // grows with each edit
   NodeMap<Knowledge> knowledge_;
   NodeMap<Memo> memo_;
@@ -212,6 +217,10 @@ class Scope final : public RangeSource {
 
 /// How many of a symbol's newest facts are searched. Older ones still apply through their other symbols.
 inline constexpr int recent_facts = 48;
+
+/// Of those, how many a supposition follows that bring in other symbols. Where each layer of a model ties a dimension of
+/// its own to a shared one, a question about one layer would otherwise go through them all.
+inline constexpr int side_facts = 4;
 
 /// Whether a formula is small enough for a proof by cases to have a chance.
 constexpr bool is_tractable(Dim dim) {

@@ -28,8 +28,8 @@ inline bool share_a_symbol(Dim a, Dim b) {
 
 /// A size may be 2^31, but not several at once: another one in a product counts as 2^5, and the same again as 2^14.
 /// So the element counts of images and of attention pass, while a hash of sizes or a fourth power does not. An element
-/// of a tensor may be whatever its type holds.
-inline Magnitude magnitude(const Facts& facts, Dim value) {
+/// of a tensor may be whatever its type holds. `by_ranges`: a dimension with an upper bound counts as that, in full.
+inline Magnitude magnitude(const Facts& facts, Dim value, bool by_ranges) {
   const Syntax syntax = syntax_of(value);
   const Dims& x = syntax.operands;
   switch (syntax.kind) {
@@ -38,13 +38,14 @@ inline Magnitude magnitude(const Facts& facts, Dim value) {
     case Syntax::Name: {
       const Interval bounds = facts.bounds(value);
       const double most = std::max(-static_cast<double>(bounds.min), static_cast<double>(bounds.max));
-      return bounds_of(value).min >= 0 && most > 0x1p32 ? Magnitude{0x1p31, true} : Magnitude{most};
+      const bool grows = bounds_of(value).min >= 0 && (most > 0x1p32 || (!by_ranges && is_exact(value)));
+      return grows ? Magnitude{0x1p31, true} : Magnitude{most};
     }
     case Syntax::Remainder:
-      return magnitude(facts, x[1]);
+      return magnitude(facts, x[1], by_ranges);
     case Syntax::FloorDivide: {
-      const Magnitude dividend = magnitude(facts, x[0]);
-      return {dividend.most / (constant(x[1]) ? std::max(1.0, magnitude(facts, x[1]).most) : 1),
+      const Magnitude dividend = magnitude(facts, x[0], by_ranges);
+      return {dividend.most / (constant(x[1]) ? std::max(1.0, magnitude(facts, x[1], by_ranges).most) : 1),
               dividend.grows_with_sizes};
     }
     case Syntax::Add:
@@ -58,8 +59,8 @@ inline Magnitude magnitude(const Facts& facts, Dim value) {
     default:
       return {1};
   }
-  const Magnitude a = magnitude(facts, x[x.size() - 2]);
-  const Magnitude b = magnitude(facts, x.back());
+  const Magnitude a = magnitude(facts, x[x.size() - 2], by_ranges);
+  const Magnitude b = magnitude(facts, x.back(), by_ranges);
   const bool grows = a.grows_with_sizes || b.grows_with_sizes;
   if (syntax.kind == Syntax::Add || syntax.kind == Syntax::Subtract) return {a.most + b.most, grows};
   if (syntax.kind != Syntax::Multiply) return {std::max(a.most, b.most), grows};
@@ -74,9 +75,31 @@ inline bool may_overflow(const Facts& facts, Dim value) {
   if (bounds.min > Interval().min && bounds.max < Interval().max) return false;
   const Syntax syntax = syntax_of(value);
   if (syntax.kind == Syntax::Add || syntax.kind == Syntax::Subtract || syntax.kind == Syntax::Multiply)
-    return magnitude(facts, value).most >= 0x1p63;
+    return magnitude(facts, value, true).most >= 0x1p63 && magnitude(facts, value, false).most >= 0x1p63;
   return std::any_of(syntax.operands.begin(), syntax.operands.end(),
                      [&](Dim part) { return may_overflow(facts, part); });
+}
+
+/// Whether a formula is ordinary arithmetic on sizes, which only huge tensors take past 32 bits: it has no large number,
+/// and fits while any one dimension is 2^16 and the others are 16. A hash of sizes wraps sooner, and may be meant to.
+inline bool is_ordinary_size(Dim value) {
+  constexpr std::int64_t large = std::int64_t{1} << 16U;
+  if (constant(value) || !is_exact(value)) return false;
+  bool is_ordinary = true;
+  visit(value, [&](Dim, const Syntax& part) { is_ordinary &= -large <= part.number && part.number <= large; });
+  for (const Symbol* longest : symbols_of(value)) {
+    const auto result = evaluate(value, [&](const Symbol& symbol) { return &symbol == longest ? large : 16; });
+    is_ordinary &= result && INT32_MIN <= *result && *result <= INT32_MAX;
+  }
+  return is_ordinary;
+}
+
+/// Exporters from TensorFlow and Paddle keep every size in int32. Wrapping each would be exact, and unreadable.
+inline bool is_assumed_to_fit(const ShapeContext& ctx, Dim value) {
+  const Op source = ctx.node().input(0).producer().op();
+  const bool is_measured = ctx.node().op() == op::Cast && (source == op::Shape || source == op::Size);
+  if (!(is_measured && is_exact(value)) && !is_ordinary_size(value)) return false;
+  return assume_for_node(frame_of(ctx), value <= INT32_MAX) && assume_for_node(frame_of(ctx), value >= INT32_MIN);
 }
 
 DIMGUARD_INLINE Dim wrapped(const ShapeContext& ctx, ElementType type, Dim value) {
@@ -87,6 +110,7 @@ DIMGUARD_INLINE Dim wrapped(const ShapeContext& ctx, ElementType type, Dim value
   const std::int64_t period = std::int64_t{1} << bit_width(type);
   const std::int64_t least = is_signed(type) ? -period / 2 : 0;
   if (ctx.proven(value >= least) && ctx.proven(value < least + period)) return value;
+  if (type == ElementType::Int32 && is_assumed_to_fit(ctx, value)) return value;
   return (value - least) % period + least;
 }
 
