@@ -2,7 +2,7 @@
 
 build_packages=(g++ meson ninja-build pkg-config python3 libboost1.81-dev libprotozero-dev libeigen3-dev
   nlohmann-json3-dev libcli11-dev libzip-dev doctest-dev)
-test_packages=(clang-19 graphviz)
+test_packages=(clang-19 graphviz groff-base zsh)
 install_test_packages=(cmake git xz-utils)
 
 is_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
@@ -20,6 +20,7 @@ has_equivalent() {
     clang-19) true ;; # the compile-failure tests use the compilers that they find
     ninja-build) command -v ninja ;;
     graphviz) command -v dot ;;
+    groff-base) command -v groff ;;
     xz-utils) command -v xz ;;
     libboost1.81-dev) has_header boost/hana.hpp && has_header boost/unordered/unordered_flat_map.hpp ;;
     libprotozero-dev) has_header protozero/pbf_reader.hpp ;;

@@ -1,6 +1,7 @@
 // The library, but for `backend/`, `verify/`, `report/`, `matrix/` and `cli/`: include those headers by name.
 #pragma once
 
+#include "dimguard/convert/cut.hpp"
 #include "dimguard/pass.hpp"
 #include "dimguard/passes/all.hpp"
 #include "dimguard/pattern.hpp"
@@ -11,5 +12,6 @@
 #include "dimguard/program/report.hpp"
 #include "dimguard/program/run.hpp"
 #include "dimguard/program/save.hpp"
+#include "dimguard/report/cost.hpp"
 #include "dimguard/sizes.hpp"
 #include "dimguard/trace/all.hpp"

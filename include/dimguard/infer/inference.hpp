@@ -15,8 +15,6 @@ struct InferenceSettings {
   const ShapeRules* builtin = nullptr;  ///< outlives the engine: see `builtin_rules.hpp`
   ShapeRules own;
   bool trust_declared = false;  ///< believe the declared types of outputs that have no rule
-  /// Asked before a size that the model keeps in 32 bits is assumed to fit. It must record the condition, or refuse.
-  std::function<bool(Cond)> may_assume{};
 };
 
 /// After any call, each value that it covers has its `type`, `constant` and `elements`, simplified by the facts of its
@@ -30,8 +28,9 @@ class Inference {
   Inference& operator=(const Inference&) = delete;
 
   /// Infers everything, once the caller has typed the main graph's inputs and assumed their ranges. Throws
-  /// `ModelError` if a node of the main graph is invalid or can't run at any size.
-  DIMGUARD_INLINE void infer_model();
+  /// `ModelError` if a node of the main graph is invalid or can't run at any size. Returns what it assumed of the
+  /// input sizes so that those in int32 fit, which the caller must record. Nothing is assumed later.
+  [[nodiscard]] DIMGUARD_INLINE Cond infer_model();
   /// Infers an initializer that is no input.
   DIMGUARD_INLINE void infer_initializer(ValueData& value);
   /// Infers an attached node of the original program, with its subgraphs, and learns what it requires. Its graph must

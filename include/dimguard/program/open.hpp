@@ -15,6 +15,12 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyVa
 DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyValue policy, ProgramOptions options,
                                                            const ShapeRules& builtin);
 
+/// Spells a condition on the dimensions with the names that the file's inputs have.
+DIMGUARD_INLINE Cond spelled_by_inputs(const ProgramState& state, Cond cond);
+
+/// Adds a condition, so spelled, to the model's metadata under `ranges_key`.
+DIMGUARD_INLINE void record_range(ProgramState& state, Cond cond);
+
 /// The options that give a copy of the model the same dimensions.
 DIMGUARD_INLINE ProgramOptions options_of(const ProgramState& state);
 

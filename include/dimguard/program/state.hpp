@@ -21,6 +21,7 @@ struct ProgramState final : SizeLedger {
   ProgramOptions options;  ///< without `dimensions`, which the ledger has
   Inference inference;
   std::size_t reported_freezes = 0;
+  Cond recorded_ranges{true};  ///< what the model's metadata says
 
   FreshNames names;
   /// Small constants and computed sizes that have been made, by a key that spells them, for sharing.

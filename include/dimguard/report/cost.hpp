@@ -64,6 +64,10 @@ namespace detail {
 /// The nodes that `node_count` counts, by operator.
 using OperatorCounts = std::map<std::string, std::size_t>;
 DIMGUARD_INLINE OperatorCounts count_operators(const AnyProgram& program);
+/// The ranges, the guards, and what the operators require.
+DIMGUARD_INLINE std::vector<Cond> conditions_on_inputs(const ProgramState& state);
+/// Whether no condition is seen to fail at these sizes.
+DIMGUARD_INLINE bool may_hold(const std::vector<Cond>& conditions, const std::vector<NamedSize>& sizes);
 }  // namespace detail
 }  // namespace dimguard
 

@@ -23,6 +23,12 @@ DIMGUARD_INLINE std::int64_t parse_count(std::string_view text, std::string_view
   throw UsageError(concat(printable(place), ": ", quote(text), " is not a whole number from 0 up"));
 }
 
+DIMGUARD_INLINE std::vector<std::string> Option::spellings() const {
+  const std::size_t comma = names.find(',');
+  if (comma == std::string::npos) return {names};
+  return {names.substr(0, comma), names.substr(comma + 1)};
+}
+
 DIMGUARD_INLINE std::string Arguments::text(std::string_view key, std::string_view fallback) const {
   const std::vector<std::string> values = all(key);
   return values.empty() ? std::string(fallback) : values.back();

@@ -7,12 +7,12 @@
 namespace dimguard::detail::cli {
 
 inline Option backend_option() {
-  return {"--backend", "NAME", "What runs the model: evaluator (default) or onnxruntime"};
+  return {.names = "--backend", .value = "NAME", .help = "What runs the model: evaluator (default) or onnxruntime", .choices = {Evaluator::name(), OnnxRuntime::name()}};
 }
 
 /// What `--backend` names. The evaluator runs under `options`.
 inline AnyBackend chosen_backend(const Arguments& arguments, RunOptions options = {}) {
-  if (arguments.choice("--backend", {Evaluator::name(), OnnxRuntime::name()}) == OnnxRuntime::name())
+  if (arguments.text("--backend") == OnnxRuntime::name())
     return OnnxRuntime{};
   return Evaluator{std::move(options)};
 }

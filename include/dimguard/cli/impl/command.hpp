@@ -17,6 +17,8 @@ class Invocation;
 inline constexpr int exit_done = 0;
 inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
+inline constexpr const char* exit_statuses = "0 done, 1 the model or a check failed, 2 wrong usage.";
+inline constexpr const char* program_summary = "Exact shapes and safe rewrites for ONNX models with dynamic sizes.";
 
 struct Option {
   /// "MODEL" for a positional argument, else "--dump" or "-o,--output". What follows the last comma is its key.
@@ -25,6 +27,16 @@ struct Option {
   std::string help{};
   bool required = false;
   bool repeated = false;
+  std::vector<std::string> choices{};  ///< If there are any, the parser refuses other values.
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  /// As in {"-o", "--output"}.
+  DIMGUARD_INLINE std::vector<std::string> spellings() const;
+};
+
+struct OptionGroup {
+  std::string title;
+  std::vector<Option> options;
 };
 
 struct Command {
@@ -60,6 +72,9 @@ class Arguments {
 
 /// A whole number that is not negative. The `UsageError` starts with `place`.
 DIMGUARD_INLINE std::int64_t parse_count(std::string_view text, std::string_view place);
+
+/// All that a command takes: its own options, then those that it shares with others.
+DIMGUARD_INLINE std::vector<OptionGroup> option_groups(const Command& command);
 
 /// The chosen command, or null if the words only asked for help or the version, which went to `out`. Throws
 /// `UsageError`.

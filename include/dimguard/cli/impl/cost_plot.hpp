@@ -4,10 +4,42 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dimguard/check/impl/markup.hpp"
+#include "dimguard/report/impl/markup.hpp"
 #include "dimguard/report/cost.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli::html {
+
+/// Adds the dimensions that follow from the free ones: a formula from before the passes may name one that a guard fixed.
+inline std::vector<NamedSize> with_derived(const AnyProgram& program, const std::vector<NamedSize>& free) {
+  std::vector<NamedSize> sizes = free;
+  for (const Dimension& dimension : program.dimensions()) {
+    if (std::any_of(free.begin(), free.end(), [&](const NamedSize& size) { return size.name == dimension.name; })) continue;
+    if (const auto size = evaluate(dimension.size, free)) sizes.push_back({dimension.name, *size});
+  }
+  return sizes;
+}
+
+/// Sizes that the program accepts, at which one dimension grows and the others stay. That one comes first in each. It is
+/// the longest, unless `name` is one of them.
+inline std::vector<std::vector<NamedSize>> sizes_along(const AnyProgram& program, std::vector<NamedSize> free,
+                                                       const std::string& name) {
+  if (free.empty()) return {};
+  std::iter_swap(free.begin(), std::max_element(free.begin(), free.end(), [&](const NamedSize& a, const NamedSize& b) {
+                   return std::pair(a.name == name, a.size) < std::pair(b.name == name, b.size);
+                 }));
+  const std::vector<Cond> conditions = conditions_on_inputs(state_of(program));
+  constexpr std::int64_t steps = 32;
+  const Interval bounds = program.bounds(program.dim(free.front().name));
+  const std::int64_t last = std::min(bounds.max, std::max(steps, 4 * std::min(free.front().size, INT64_MAX / 8)));
+  const std::int64_t step = std::max<std::int64_t>(last / steps, 1);
+  std::vector<std::vector<NamedSize>> sweep;
+  for (free.front().size = step; free.front().size <= last; free.front().size += step) {
+    std::vector<NamedSize> sizes = with_derived(program, free);
+    if (may_hold(conditions, sizes)) sweep.push_back(std::move(sizes));
+  }
+  return sweep;
+}
 
 /// As in "950", "1.5 k" or "20 G".
 inline std::string abbreviated(double number) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "dimguard/cli/impl/cost_plot.hpp"
 #include "dimguard/cli/impl/html_report.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
 #include "dimguard/report/impl/markup.hpp"
 #include "dimguard/support/file.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli {
 namespace html {
@@ -39,6 +41,12 @@ td:first-child { white-space: nowrap; }
 .r { text-align: right; }
 .bar { display: block; height: .45rem; margin: .15rem 0; background: var(--line); }
 .bar + .bar { background: var(--dynamic); }
+.plots { display: flex; flex-wrap: wrap; gap: 0 1.5rem; }
+figure { flex: 1 1 20rem; max-width: 30rem; margin: 1rem 0 0; }
+svg text { font-size: 12px; fill: var(--soft); }
+.grid { stroke: var(--line); }
+polyline { fill: none; stroke-width: 2; stroke: var(--dynamic); }
+.before { stroke: var(--soft); stroke-dasharray: 5 5; }
 .static, .note { color: var(--soft); }
 .dynamic { color: var(--dynamic); }
 .open, .warning { color: var(--open); }
@@ -97,6 +105,53 @@ inline std::string operators(const OperatorCounts& before, const OperatorCounts&
                     change == 0 ? "" : with_sign(change), bar(line.before) + bar(line.after)});
   }
   return section("Operators", rows, "lrrrl");
+}
+
+inline std::string plots(const AnyProgram& program, const ReportBaseline& before, const Cost& after) {
+  const std::vector<std::vector<NamedSize>> sweep = sizes_along(program, after.sizes, before.plotted);
+  if (sweep.size() < 2) return "";
+  std::string text;
+  for (const auto& [title, amount] : {std::pair("Multiply-adds", &Cost::multiply_adds), {"Peak memory bytes", &Cost::peak_memory}}) {
+    std::vector<PlotPoint> points;
+    for (const std::vector<NamedSize>& sizes : sweep) {
+      const std::optional<std::int64_t> first = evaluate(before.cost.*amount, sizes);
+      const std::optional<std::int64_t> second = evaluate(after.*amount, sizes);
+      if (first && second) points.push_back({sizes.front().size, *first, *second});
+    }
+    if (points.size() > 1) text += plot(title, sweep.front().front().name, points);
+  }
+  return concat("<div class=\"plots\">", text, "</div>\n");
+}
+
+inline std::string cost_tables(const AnyProgram& program, const ReportBaseline& before) {
+  const Cost after = cost(program, before.cost.sizes);
+  const std::vector<NamedSize> sizes = with_derived(program, after.sizes);
+  const auto cell = [&](const Amount& amount) {
+    return (amount.complete ? "" : "≥&nbsp;") + with_commas(evaluate(amount, sizes));
+  };
+  const auto row = [&](const char* name, Amount Cost::* amount) {
+    constexpr std::size_t longest = 240;
+    const std::string formula = evaluate(after.*amount, {}) ? "" : to_string(after.*amount);
+    return Row{name, cell(before.cost.*amount), cell(after.*amount),
+               formula.size() > longest ? span("note", "long; 'dimguard cost' prints it") : span("dynamic", formula)};
+  };
+  std::string text = section(after.sizes.empty() ? "Cost" : "Cost at " + escape_markup(join(after.sizes)),
+                             {{"Amount", "Before", "After", "Formula after"},
+                              row("Parameters", &Cost::parameters),
+                              row("Multiply-adds", &Cost::multiply_adds),
+                              row("Peak memory bytes", &Cost::peak_memory)},
+                             "lrrl") +
+                     plots(program, before, after);
+  if (after.uncounted.empty()) return text;
+  constexpr std::size_t most_listed = 10;
+  std::vector<Row> rows{{"Amount", "Of", "Why"}};
+  for (const Cost::Gap& gap : std::span(after.uncounted).first(std::min(most_listed, after.uncounted.size()))) {
+    rows.push_back({gap.amount, escape_markup(gap.node), escape_markup(gap.reason)});
+  }
+  if (after.uncounted.size() > most_listed) {
+    rows.push_back({"", "", span("note", concat("and ", after.uncounted.size() - most_listed, " more"))});
+  }
+  return text + section("Not counted", rows, "lll");
 }
 
 inline std::string pass_table(const PipelineReport& report) {
@@ -161,13 +216,23 @@ inline std::string figures(const AnyProgram& program, const OperatorCounts& befo
 
 }  // namespace html
 
-DIMGUARD_INLINE std::string html_report(const AnyProgram& program, const OperatorCounts& before,
+DIMGUARD_INLINE ReportBaseline report_baseline(const AnyProgram& program, const std::vector<NamedSize>& sizes,
+                                               std::string plotted) {
+  Cost counted = cost(program, sizes);
+  const auto is_plotted = [&](const NamedSize& size) { return size.name == plotted; };
+  if (!plotted.empty() && std::none_of(counted.sizes.begin(), counted.sizes.end(), is_plotted)) {
+    throw UsageError(concat("--plot: dimension ", quote(plotted), " is not free: it is ", state_of(program).facts().simplify(program.dim(plotted))));
+  }
+  return {count_operators(program), std::move(counted), std::move(plotted)};
+}
+
+DIMGUARD_INLINE std::string html_report(const AnyProgram& program, const ReportBaseline& before,
                                         const PipelineReport& passes) {
   const std::string name = escape_markup(file_name_of(state_of(program).model.path));
   return concat(html::head, "<title>", name, " · dimguard</title>\n<h1>", name, "</h1>\n<p>Optimized by dimguard ",
                 DIMGUARD_VERSION, " under ", escape_markup(policy_name(program)), ", at opset ", program.opset(),
-                ".</p>\n", html::figures(program, before, passes), html::findings(program), html::dimensions(program),
-                html::operators(before, count_operators(program)), html::pass_table(passes),
+                ".</p>\n", html::figures(program, before.operators, passes), html::findings(program), html::dimensions(program),
+                html::cost_tables(program, before), html::operators(before.operators, count_operators(program)), html::pass_table(passes),
                 html::inputs_and_outputs(program.graph()), "</html>\n");
 }
 

@@ -31,6 +31,8 @@ struct ConflictError : ModelError {
 };
 
 DIMGUARD_INLINE LoadFlags load_flags(const Arguments& arguments);
+/// What --example gives, whether or not the policy keeps it.
+DIMGUARD_INLINE std::vector<NamedSize> example_sizes(const Arguments& arguments);
 /// Opens the model under the policy whose hint is the strongest among its dimensions.
 DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags);
 /// As in "Policy<Oblivious, AUTO>".

@@ -65,12 +65,20 @@ inline std::vector<DimensionHint> dimension_flags(const Arguments& arguments) {
 }
 
 DIMGUARD_INLINE LoadFlags load_flags(const Arguments& arguments) {
-  return {.backed = arguments.choice("--policy", {"oblivious", "backed"}) == "backed",
+  return {.backed = arguments.text("--policy") == "backed",
           .options = {.dimensions = dimension_flags(arguments),
-                      .default_hint = hint_named(arguments.choice("--default-hint", {"auto", "dynamic", "static"})),
+                      .default_hint = hint_named(arguments.text("--default-hint", "auto")),
                       .strict = arguments.has("--strict"),
                       .trust_declared = arguments.has("--trust-declared")},
           .changes = arguments};
+}
+
+DIMGUARD_INLINE std::vector<NamedSize> example_sizes(const Arguments& arguments) {
+  std::vector<NamedSize> sizes;
+  for (const DimensionHint& hint : dimension_flags(arguments)) {
+    if (hint.example) sizes.push_back({hint.name, *hint.example});
+  }
+  return sizes;
 }
 
 /// The strongest hint among the dimensions that no flag names.

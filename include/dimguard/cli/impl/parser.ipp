@@ -15,12 +15,12 @@ namespace dimguard::detail::cli {
 
 inline std::vector<Option> loading_options() {
   return {
-      {"--policy", "MODE", "oblivious (the default) never stores example sizes; backed lets passes guard on them"},
+      {.names = "--policy", .value = "MODE", .help = "oblivious (the default) never stores example sizes; backed lets passes guard on them", .choices = {"oblivious", "backed"}},
       {.names = "--dim",
        .value = "NAME=WHAT",
        .help = "auto, dynamic, a size, a range MIN..MAX, or a formula such as past+seq; * names all the others",
        .repeated = true},
-      {"--default-hint", "HINT", "For the other dimensions: auto (the default), dynamic or static"},
+      {.names = "--default-hint", .value = "HINT", .help = "For the other dimensions: auto (the default), dynamic or static", .choices = {"auto", "dynamic", "static"}},
       {.names = "--example", .value = "NAME=SIZE", .help = "An example size", .repeated = true},
       {"--strict", "", "Fail if declared shapes conflict with inferred ones"},
       {"--trust-declared", "", "Believe the declared shapes of operators that have no rule"},
@@ -31,8 +31,15 @@ inline std::vector<Option> loading_options() {
   };
 }
 
-inline void add_option(CLI::App& app, const Option& option, const char* group) {
-  const bool positional = !option.names.starts_with('-');
+DIMGUARD_INLINE std::vector<OptionGroup> option_groups(const Command& command) {
+  std::vector<OptionGroup> groups{{"Options", command.options}};
+  groups.front().options.push_back({"--json", "", "Print the result as JSON"});
+  if (command.loads_models) groups.push_back({"Sizes", loading_options()});
+  return groups;
+}
+
+inline void add_option(CLI::App& app, const Option& option, const std::string& group) {
+  const bool positional = option.is_positional();
   if (!positional && option.value.empty()) {
     app.add_flag(option.names, option.help)->group(group)->disable_flag_override();
     return;
@@ -46,10 +53,9 @@ inline void add_option(CLI::App& app, const Option& option, const char* group) {
 inline void add_command(CLI::App& app, const Command& command) {
   CLI::App& added = *app.add_subcommand(command.name, command.summary);
   added.group("Commands")->allow_extras()->footer("Example:\n  " + command.example);
-  for (const Option& option : command.options) add_option(added, option, "Options");
-  add_option(added, {"--json", "", "Print the result as JSON"}, "Options");
-  if (!command.loads_models) return;
-  for (const Option& option : loading_options()) add_option(added, option, "Sizes");
+  for (const OptionGroup& group : option_groups(command)) {
+    for (const Option& option : group.options) add_option(added, option, group.title);
+  }
 }
 
 inline void refuse_extra_words(const CLI::App& app) {
@@ -80,15 +86,13 @@ DIMGUARD_INLINE const Command* parse_words(const std::vector<std::string>& words
                                            Arguments& arguments, std::ostream& out) {
   if (words.empty()) throw UsageError("no command; 'dimguard --help' lists them");
   const Command* chosen = find_command(words.front(), commands);
-  CLI::App app("Exact shapes and safe rewrites for ONNX models with dynamic sizes.", "dimguard");
+  CLI::App app(program_summary, "dimguard");
   app.get_formatter()->column_width(28);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.get_formatter()->label("REQUIRED", "(required)");
   app.set_version_flag("--version", "dimguard " DIMGUARD_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
-  app.footer(
-      "'dimguard COMMAND --help' has each command's options and an example.\n"
-      "Exit status: 0 done, 1 the model or a check failed, 2 wrong usage.");
+  app.footer(concat("'dimguard COMMAND --help' has each command's options and an example.\nExit status: ", exit_statuses));
   for (const Command& command : commands) {
     if (chosen == nullptr || chosen == &command) add_command(app, command);
   }
@@ -112,6 +116,11 @@ DIMGUARD_INLINE const Command* parse_words(const std::vector<std::string>& words
       throw UsageError(concat(chosen->name, ": ", option->get_name(), " is empty"));
     }
     arguments.set(option->get_name(), values);
+  }
+  for (const OptionGroup& group : option_groups(*chosen)) {
+    for (const Option& option : group.options) {
+      if (!option.choices.empty()) arguments.choice(option.spellings().back(), option.choices);
+    }
   }
   return chosen;
 }

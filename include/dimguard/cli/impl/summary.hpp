@@ -1,7 +1,7 @@
 // What the terminal, the JSON and the HTML report all say about a program and its passes.
 #pragma once
 
-#include <map>
+#include <optional>
 
 #include "dimguard/program/program.hpp"
 #include "dimguard/rewrite/observer.hpp"
@@ -24,15 +24,13 @@ DIMGUARD_INLINE std::vector<PassTotal> total_by_pass(const PipelineReport& repor
 DIMGUARD_INLINE std::string describe(const std::vector<RuleCount>& rules);
 /// As in "+3", "0" or "-12".
 DIMGUARD_INLINE std::string with_sign(std::int64_t number);
+/// As in "1,024", or "?".
+DIMGUARD_INLINE std::string with_commas(std::optional<std::int64_t> count);
 /// As in "12.3".
 DIMGUARD_INLINE std::string milliseconds(double seconds);
 
 /// What has become of a dimension: "dynamic", "dynamic, 1..512", "past + seq" or "1, frozen by Reshape 'r'".
 DIMGUARD_INLINE std::string describe(const AnyProgram& program, const Dimension& dimension);
-
-/// The nodes that `node_count` counts, by operator.
-using OperatorCounts = std::map<std::string, std::size_t>;
-DIMGUARD_INLINE OperatorCounts count_operators(const AnyProgram& program);
 
 }  // namespace dimguard::detail::cli
 

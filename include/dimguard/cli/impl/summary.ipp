@@ -38,6 +38,13 @@ DIMGUARD_INLINE std::string describe(const std::vector<RuleCount>& rules) {
 
 DIMGUARD_INLINE std::string with_sign(std::int64_t number) { return concat(number > 0 ? "+" : "", number); }
 
+DIMGUARD_INLINE std::string with_commas(std::optional<std::int64_t> count) {
+  if (!count) return "?";
+  std::string text = concat(*count);
+  for (std::size_t end = text.size(); end > (*count < 0 ? 4U : 3U); end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
 DIMGUARD_INLINE std::string milliseconds(double seconds) {
   const long long tenths = std::llround(seconds * 1e4);
   return concat(tenths / 10, '.', tenths % 10);
@@ -56,17 +63,6 @@ DIMGUARD_INLINE std::string describe(const AnyProgram& program, const Dimension&
   if (dimension.min > 0 || dimension.max) text += concat(", ", dimension.min, "..");
   if (dimension.max) text += concat(*dimension.max);
   return text;
-}
-
-DIMGUARD_INLINE OperatorCounts count_operators(const AnyProgram& program) {
-  const Model& model = state_of(program).model;
-  OperatorCounts counts;
-  const auto count = [&](const NodeData& node) {
-    if (node.op != op::Constant) ++counts[qualified_op_type(node)];
-  };
-  for_each_node(*model.main, count);
-  for (const auto& function : model.functions) for_each_node(*function->body, count);
-  return counts;
 }
 
 }  // namespace dimguard::detail::cli

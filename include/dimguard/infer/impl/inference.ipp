@@ -13,9 +13,7 @@ namespace dimguard::detail {
 
 struct Inference::State {
   State(Model& model, SymbolTable& symbols, InferenceSettings given)
-      : settings(std::move(given)), engine(model, symbols, settings.builtin, settings.own, settings.trust_declared) {
-    engine.ledger.may_assume = settings.may_assume;
-  }
+      : settings(std::move(given)), engine(model, symbols, settings.builtin, settings.own, settings.trust_declared) {}
 
   GraphData& main() const { return *engine.ledger.model.main; }
 
@@ -85,11 +83,12 @@ DIMGUARD_INLINE Inference::Inference(Model& model, SymbolTable& symbols, Inferen
 
 DIMGUARD_INLINE Inference::~Inference() = default;
 
-DIMGUARD_INLINE void Inference::infer_model() {
+DIMGUARD_INLINE Cond Inference::infer_model() {
   Engine& engine = state_->engine;
   GraphData& main = state_->main();
   Facts& facts = *main.facts;
   engine.renew_budget();
+  engine.ledger.assumed = Cond(true);
   for (ValueData* input : main.inputs) engine.complete(*input);
   for (ValueData* stored : main.initializers) {
     if (stored->graph != nullptr && !stored->is_input) engine.infer_initializer(*stored);
@@ -127,6 +126,7 @@ DIMGUARD_INLINE void Inference::infer_model() {
   simplify_all();
   // A runtime checks a body that is never entered too, and loads the model only while it can't see what is wrong there.
   for (ValueData* value : values_leading_to(engine.ledger.with_dead_bodies)) value->is_pinned = true;
+  return std::exchange(engine.ledger.assumed, {}).value_or(Cond(true));
 }
 
 DIMGUARD_INLINE void Inference::infer_initializer(ValueData& value) { state_->engine.infer_initializer(value); }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <functional>
+#include <optional>
 #include <vector>
 
 #include "dimguard/infer/records.hpp"
@@ -33,7 +33,7 @@ struct Ledger {
   const Facts* trial_facts = nullptr;   ///< set within `Inference::infer_on_trial`
   std::vector<Cond> taught_on_trial{};
   std::array<Shape, 64> recent_shapes{};  ///< by hash
-  std::function<bool(Cond)> may_assume{};  ///< see `InferenceSettings`
+  std::optional<Cond> assumed{};  ///< set only within `Inference::infer_model`
 
   /// A graph repeats a few shapes, so a value takes the storage of a recent equal one if it can.
   const Shape& shared(const Shape& shape) {
@@ -94,7 +94,10 @@ inline bool assume_for_node(const RuleFrame& frame, Cond cond) {
   if (scope.unproven != nullptr || scope.facts != ledger.model.main->facts.get()) return false;
   const Truth truth = scope.facts->decide(cond);
   if (truth != Truth::Unknown) return truth == Truth::True;
-  if (!ledger.may_assume || !ledger.may_assume(cond) || !learn(ledger, scope, cond)) return false;
+  if (!ledger.assumed) return false;
+  const Cond all = *ledger.assumed && cond;
+  if (!is_exact(indicator(all)) || !learn(ledger, scope, cond)) return false;
+  ledger.assumed = all;
   ledger.requirements.push_back({cond, scope.outermost});
   return true;
 }

@@ -26,6 +26,32 @@ inline Cond assume_of_dimensions(ProgramState& state, Cond cond) {
   return resolved;
 }
 
+DIMGUARD_INLINE Cond spelled_by_inputs(const ProgramState& state, Cond cond) {
+  const auto on_inputs = [&](const auto& self, Dim dim) -> Dim {
+    return substitute(dim, [&](const Symbol& symbol) {
+      const DimensionState* dimension = state.dimension(symbol);
+      if (dimension != nullptr && constant(dimension->size)) return dimension->size;
+      return dimension != nullptr && dimension->derivation ? self(self, *dimension->derivation) : symbol.dim;
+    });
+  };
+  return on_inputs(on_inputs, indicator(cond)) != 0;
+}
+
+DIMGUARD_INLINE void record_range(ProgramState& state, Cond cond) {
+  if (indicator(cond).is(1)) return;
+  state.recorded_ranges = state.recorded_ranges && cond;
+  std::erase_if(state.model.metadata, [](const auto& entry) { return entry.first == ranges_key; });
+  state.model.metadata.emplace_back(ranges_key, to_string(state.recorded_ranges));
+}
+
+/// What inference assumes goes into the metadata, so that copies and files keep it when its node is gone.
+inline void infer_and_record(ProgramState& state) {
+  const Cond assumed = state.inference.infer_model();
+  if (indicator(assumed).is(1)) return;
+  state.ranges.push_back(assumed);
+  record_range(state, spelled_by_inputs(state, assumed));
+}
+
 inline void restore_assumptions(ProgramState& state) {
   for (const auto& [key, text] : state.model.metadata) {
     if (key != ranges_key && key != guards_key) continue;
@@ -33,6 +59,7 @@ inline void restore_assumptions(ProgramState& state) {
       const Cond cond = parse_cond(state.symbols, text);
       const Cond resolved = assume_of_dimensions(state, cond);
       if (key == ranges_key) state.ranges.push_back(cond);
+      if (key == ranges_key) state.recorded_ranges = state.recorded_ranges && cond;
       if (key == guards_key) state.guards.push_back({.cond = resolved});
     } catch (const UsageError& error) {
       state.findings.push_back({Level::Warning, "stale-metadata", concat("ignored ", key, ": ", error.what())});
@@ -59,7 +86,7 @@ inline std::unique_ptr<ProgramState> enter(Model model, PolicyValue policy, Prog
 DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyValue policy, ProgramOptions options,
                                                            const ShapeRules& builtin) {
   std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin);
-  state->inference.infer_model();
+  infer_and_record(*state);
   state->reported_freezes = state->inference.freezes().size();
   return state;
 }
@@ -69,7 +96,7 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyVa
   std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin_rules(), true);
   state->findings.insert(state->findings.begin(), findings.begin(), findings.end());
   note_weight_inputs(state->model, state->findings);
-  state->inference.infer_model();
+  infer_and_record(*state);
   report_freezes(*state);
   std::vector<Finding> conflicts = find_conflicts(state->model, state->symbols, [&](const Symbol& symbol) {
     const DimensionState* dimension = state->dimension(symbol);
@@ -114,7 +141,7 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> copy_program(const ProgramState& s
   for (DimensionState& dimension : copy->dimensions) {
     dimension.reported_static = static_cast<bool>(constant(copy->facts().simplify(dimension.size)));
   }
-  copy->inference.infer_model();
+  infer_and_record(*copy);
   copy->findings = state.findings;
   copy->findings.insert(copy->findings.end(), changes.begin(), changes.end());
   copy->edits = state.edits + (state.guards.empty() ? 0 : 1);

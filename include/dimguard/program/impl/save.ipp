@@ -32,18 +32,6 @@ inline void enforce_guard(ProgramState& state, Cond guard) {
   state.inference.simplify_all();
 }
 
-/// Spells a condition on the dimensions with the names that the file's inputs have.
-inline Cond spelled_by_inputs(const ProgramState& state, Cond cond) {
-  const auto on_inputs = [&](const auto& self, Dim dim) -> Dim {
-    return substitute(dim, [&](const Symbol& symbol) {
-      const DimensionState* dimension = state.dimension(symbol);
-      if (dimension != nullptr && constant(dimension->size)) return dimension->size;
-      return dimension != nullptr && dimension->derivation ? self(self, *dimension->derivation) : symbol.dim;
-    });
-  };
-  return on_inputs(on_inputs, indicator(cond)) != 0;
-}
-
 /// The program as a file must hold it. Facts that only removed nodes taught do not hold there, so it is inferred anew.
 inline std::unique_ptr<ProgramState> prepare_for_file(ProgramState& state) {
   Facts guarded(state.symbols);
@@ -67,17 +55,15 @@ inline std::unique_ptr<ProgramState> prepare_for_file(ProgramState& state) {
              return dimension != nullptr && (resolve || constant(dimension->size)) ? dimension->size : own;
            }) != 0;
   };
-  const auto record = [&](std::string_view key, Cond cond) {
-    if (!indicator(cond).is(1)) file->model.metadata.emplace_back(key, to_string(cond));
-  };
 
   Cond guards(true);
   for (const Guard& guard : state.guards) guards = guards && carried_over(guard.cond, true);
   if (!file->facts().proven(guards)) enforce_guard(*file, guards);
   Cond ranges(true);
   for (const Cond range : state.ranges) ranges = ranges && spelled_by_inputs(state, range);
-  record(ranges_key, carried_over(ranges, false));
-  record(guards_key, spelled_by_inputs(*file, guards));
+  record_range(*file, carried_over(ranges, false));
+  const Cond recorded = spelled_by_inputs(*file, guards);
+  if (!indicator(recorded).is(1)) file->model.metadata.emplace_back(guards_key, to_string(recorded));
   return file;
 }
 

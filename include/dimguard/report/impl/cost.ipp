@@ -8,6 +8,7 @@
 #include "dimguard/program/open.hpp"
 #include "dimguard/report/cost.hpp"
 #include "dimguard/report/impl/cost_walk.hpp"
+#include "dimguard/report/impl/largest_first.hpp"
 
 namespace dimguard {
 namespace detail {
@@ -45,7 +46,7 @@ inline void count_parameters(const Model& model, Cost& cost) {
 /// A size for each free dimension: the given one, or else one at which the model runs, if a few tries find one.
 inline std::vector<NamedSize> typical_sizes(const ProgramState& state, const std::vector<NamedSize>& given) {
   for (const NamedSize& size : given) state.size_named(size.name);
-  std::vector<Cond> conditions = state.assumptions();
+  const std::vector<Cond> conditions = conditions_on_inputs(state);
   const auto sizes_near = [&](std::int64_t usual) {
     std::vector<NamedSize> sizes;
     for (const DimensionState& dimension : state.dimensions) {
@@ -62,20 +63,14 @@ inline std::vector<NamedSize> typical_sizes(const ProgramState& state, const std
   };
   for (const std::int64_t usual : {128, 224, 192, 256, 64, 32, 8, 1}) {
     std::vector<NamedSize> sizes = sizes_near(usual);
-    if (std::none_of(conditions.begin(), conditions.end(), [&](Cond cond) { return evaluate(cond, sizes) == false; })) {
-      return sizes;
-    }
+    if (may_hold(conditions, sizes)) return sizes;
   }
   return sizes_near(128);
 }
 
 inline void sort_costliest(Cost& cost) {
-  std::unordered_map<Dim, std::int64_t> counts;
-  for (const Cost::OfNode& each : cost.costliest) {
-    counts[each.multiply_adds] = evaluate(each.multiply_adds, cost.sizes).value_or(INT64_MAX);
-  }
-  std::stable_sort(cost.costliest.begin(), cost.costliest.end(), [&](const Cost::OfNode& a, const Cost::OfNode& b) {
-    return counts[a.multiply_adds] > counts[b.multiply_adds];
+  cost.costliest = largest_first(cost.costliest, [&](const Cost::OfNode& each) {
+    return evaluate(each.multiply_adds, cost.sizes).value_or(INT64_MAX);
   });
 }
 
@@ -90,6 +85,17 @@ DIMGUARD_INLINE OperatorCounts count_operators(const AnyProgram& program) {
   for_each_node(*model.main, count);
   for (const auto& function : model.functions) for_each_node(*function->body, count);
   return counts;
+}
+
+DIMGUARD_INLINE std::vector<Cond> conditions_on_inputs(const ProgramState& state) {
+  std::vector<Cond> conditions = state.assumptions();
+  for (const Cond range : state.ranges) conditions.push_back(state.resolved(indicator(range)) != 0);
+  for (const Guard& guard : state.guards) conditions.push_back(guard.cond);
+  return conditions;
+}
+
+DIMGUARD_INLINE bool may_hold(const std::vector<Cond>& conditions, const std::vector<NamedSize>& sizes) {
+  return std::none_of(conditions.begin(), conditions.end(), [&](Cond cond) { return evaluate(cond, sizes) == false; });
 }
 
 }  // namespace detail

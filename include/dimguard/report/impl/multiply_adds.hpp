@@ -78,7 +78,7 @@ inline Dim einsum(Node node) {
 /// Every element of the queries and of the result meets every position of the keys, those in the cache included.
 inline Dim attention(Node node, std::size_t cache) {
   const Shape& keys = known_shape(node.input(1));
-  const Dim past = node.input(cache) ? known_shape(node.input(cache))[2] : 0;
+  const Dim past = node.input(cache) ? known_shape(node.input(cache))[2] : Dim(0);
   return (count_of(node.input(0)) + count_of(node.output())) * (keys[keys.rank() == 4 ? 2 : 1] + past);
 }
 
@@ -88,7 +88,7 @@ inline Dim projecting_attention(Node node, std::size_t cache) {
   const Shape& x = known_shape(node.input(0));
   const Dim values = known_shape(node.output())[2];
   const Dim queries = floor_div(known_shape(node.input(1))[1] - values, 2);
-  const Dim past = node.input(cache) ? known_shape(node.input(cache))[3] : 0;
+  const Dim past = node.input(cache) ? known_shape(node.input(cache))[3] : Dim(0);
   return x[0] * x[1] * (count_of(node.input(1)) + (queries + values) * (x[1] + past));
 }
 

@@ -15,6 +15,7 @@ DIMGUARD_INLINE void PassRunner::run_one(std::string_view name, NeedsValue needs
   PassReport& done = run_with_rights(name, needs, [&](PassReport& report) {
     PassContext context{program_, options_, report};
     call(pass, context);
+    state_of(program_).inference.simplify_all();
     return false;
   });
   done.nodes_before = nodes_before;

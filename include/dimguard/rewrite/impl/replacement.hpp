@@ -75,7 +75,9 @@ class Replacement {
     remove_unused(state_, std::move(replaced));
     settle_names();
     ++state_.edits;
-    state_.inference.simplify_all();
+    std::vector<ValueData*> heirs;
+    for (const Pair& pair : pairs_) heirs.push_back(pair.new_value);
+    state_.inference.simplify_from(std::move(heirs));
     std::erase_if(informed, [](const NodeData* node) { return node->graph == nullptr; });
     if (!informed.empty()) state_.inference.refine(informed);
   }

@@ -146,7 +146,7 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _dimguard "$@"; else compde
 }  // namespace completion
 
 inline int run_completion_command(Invocation& invocation) {
-  const bool is_bash = invocation.arguments.choice("SHELL", {"bash", "zsh"}) == "bash";
+  const bool is_bash = invocation.arguments.text("SHELL") == "bash";
   std::vector<std::string> passes;
   for (const AnyPass& pass : known_passes(invocation)) passes.push_back(pass.name);
   print_text(invocation, (is_bash ? completion::bash_script : completion::zsh_script)(all_commands(), join(passes, " ")));

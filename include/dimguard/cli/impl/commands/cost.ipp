@@ -6,6 +6,7 @@
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/summary.hpp"
 #include "dimguard/report/cost.hpp"
+#include "dimguard/report/impl/largest_first.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli {
@@ -65,7 +66,7 @@ inline void print_cost(std::ostream& out, const Cost& cost, std::size_t most) {
   };
   const std::vector<Amount::Sum>& peaks = cost.peak_memory.sums;
   print_table(out,
-              {{"cost", has_formulas ? "at " + describe(cost.sizes) : "count", "formula"},
+              {{"cost", has_formulas ? "at " + join(cost.sizes) : "count", "formula"},
                row("parameters", cost.parameters, ""),
                row("parameter bytes", {{{{cost.parameter_bytes}}}, cost.parameters.complete}, ""),
                row("multiply-adds", cost.multiply_adds, to_string(cost.multiply_adds)),
@@ -74,11 +75,8 @@ inline void print_cost(std::ostream& out, const Cost& cost, std::size_t most) {
               std::string_view("lrl", 2 + columns));
 
   std::vector<Row> rows{{"memory peaks at", "bytes", "formula"}};
-  std::vector<Amount::Sum> highest = peaks;
-  std::stable_sort(highest.begin(), highest.end(), [&](const Amount::Sum& a, const Amount::Sum& b) {
-    return evaluate(a, cost.sizes) > evaluate(b, cost.sizes);
-  });
-  for (const Amount::Sum& sum : highest) {
+  const auto bytes_at = [&](const Amount::Sum& sum) { return evaluate(sum, cost.sizes).value_or(INT64_MAX); };
+  for (const Amount::Sum& sum : largest_first(peaks, bytes_at)) {
     rows.push_back({sum.node.empty() ? "the start" : sum.node, with_commas(evaluate(sum, cost.sizes)), to_string(sum)});
   }
   print_first_rows(out, rows, std::string_view("lrl", 2 + columns), most);
@@ -89,8 +87,7 @@ inline void print_cost(std::ostream& out, const Cost& cost, std::size_t most) {
   }
   print_first_rows(out, rows, std::string_view("lrl", 2 + columns), most);
 
-  std::vector<std::pair<std::string, std::size_t>> operators(cost.nodes.begin(), cost.nodes.end());
-  std::stable_sort(operators.begin(), operators.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  const auto operators = largest_first(cost.nodes, [](const auto& entry) { return static_cast<std::int64_t>(entry.second); });
   rows = {{"operator", "nodes"}};
   for (const auto& [name, count] : operators) rows.push_back({name, concat(count)});
   print_first_rows(out, rows, "lr", SIZE_MAX);

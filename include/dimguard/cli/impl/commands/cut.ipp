@@ -6,7 +6,6 @@
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/convert/cut.hpp"
 #include "dimguard/ir/defined_values.hpp"
-#include "dimguard/program/save.hpp"
 
 namespace dimguard::detail::cli {
 
@@ -34,7 +33,7 @@ inline int run_cut_command(Invocation& invocation) {
       state_of(whole),
       {names_of_values(arguments, "--from", whole.graph()), names_of_values(arguments, "--to", whole.graph())}, policy));
   invocation.print(part.findings());
-  save(part, arguments.text("--output"));
+  invocation.save_result(part);
 
   std::vector<Row> rows{{"value", "role", "type"}};
   Json json{{"nodes_before", whole.node_count()}, {"nodes_after", part.node_count()}};

@@ -61,18 +61,51 @@ inline void print_section(std::ostream& out, const std::vector<Row>& rows) {
   print_table(out, rows, std::string(rows.front().size(), 'l'));
 }
 
-inline void print_shapes(std::ostream& out, const AnyProgram& program, bool every_value) {
+/// Spells each type as it is where no dimension is 0, with a mark if that is shorter than the exact formula.
+class PlainTypes {
+ public:
+  PlainTypes(ProgramState& state, bool exact) : state_(state), exact_(exact) {}
+
+  std::string operator()(const Type& type) {
+    std::string whole = to_string(type);
+    const auto is_simple = [](Dim size) { return constant(size) || as_symbol(size) != nullptr; };
+    if (exact_ || !type.shape.ranked() || std::all_of(type.shape.begin(), type.shape.end(), is_simple)) return whole;
+    Type plain = type;
+    plain.shape = without_zeros().simplify(type.shape);
+    const std::string text = to_string(plain);
+    if (text.size() >= whole.size()) return whole;
+    has_marked = true;
+    return text + " *";
+  }
+
+  bool has_marked = false;
+
+ private:
+  const Facts& without_zeros() {
+    if (facts_) return *facts_;
+    Facts& facts = facts_.emplace(state_.symbols, state_.facts());
+    for (const DimensionState& dimension : state_.dimensions) facts.assume(dimension.size >= 1);
+    return facts;
+  }
+
+  ProgramState& state_;
+  bool exact_;
+  std::optional<Facts> facts_;
+};
+
+inline void print_shapes(std::ostream& out, const AnyProgram& program, bool every_value, bool exact) {
+  PlainTypes spelled(state_of(program), exact);
   std::vector<Row> rows{{"value", "from", "type"}};
-  for (const Value input : program.graph().inputs()) rows.push_back({input.name(), "input", to_string(input.type())});
+  for (const Value input : program.graph().inputs()) rows.push_back({input.name(), "input", spelled(input.type())});
   if (every_value) {
     for_each_computed(*state_of(program).model.main, 0, [&](const ValueData& value, std::size_t depth) {
       rows.push_back(
-          {std::string(2 * depth, ' ') + value.name, std::string(value.producer->op_type()), to_string(value.type)});
+          {std::string(2 * depth, ' ') + value.name, std::string(value.producer->op_type()), spelled(value.type)});
     });
   }
-  for (const Value output : program.graph().outputs())
-    rows.push_back({output.name(), "output", to_string(output.type())});
+  for (const Value output : program.graph().outputs()) rows.push_back({output.name(), "output", spelled(output.type())});
   print_table(out, rows, "lll");
+  if (spelled.has_marked) out << "* may differ where a dimension is 0; --exact shows how\n";
 }
 
 inline void print_explanations(std::ostream& out, const AnyProgram& program) {
@@ -139,7 +172,7 @@ inline int run_infer_command(Invocation& invocation) {
   if (invocation.json()) {
     print_json(invocation.out, inference_json(program));
   } else {
-    print_shapes(invocation.out, program, !saves && !invocation.arguments.has("--brief"));
+    print_shapes(invocation.out, program, !saves && !invocation.arguments.has("--brief"), invocation.arguments.has("--exact"));
     print_explanations(invocation.out, program);
   }
   return exit_done;
@@ -151,7 +184,8 @@ DIMGUARD_INLINE Command infer_command() {
           .example = "dimguard infer model.onnx --dim batch=dynamic --dim seq=1..2048",
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
                       {"-o,--output", "OUT", "Write the model with its shapes as value_info; implies --brief"},
-                      {"--brief", "", "Of the values, list only the inputs and outputs"}},
+                      {"--brief", "", "Of the values, list only the inputs and outputs"},
+{"--exact", "", "Show the cases for empty tensors too, as --json and -o do"}},
           .run = run_infer_command};
 }
 

@@ -8,6 +8,11 @@ DIMGUARD_INLINE void print_json(std::ostream& out, const Json& json) {
   out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
+DIMGUARD_INLINE void print_text(const Invocation& invocation, const std::string& text) {
+  if (invocation.json()) return print_json(invocation.out, {{"text", text}});
+  invocation.out << text;
+}
+
 DIMGUARD_INLINE Json size_json(Dim size) {
   const MaybeConstant number = constant(size);
   return number ? Json(number.value()) : Json(to_string(size));

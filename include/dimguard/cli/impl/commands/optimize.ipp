@@ -137,6 +137,7 @@ inline int run_optimize_command(Invocation& invocation) {
     throw UsageError(flag.names + " needs --verify");
   }
   if (arguments.has("--backend") && !arguments.has("--verify")) throw UsageError("--backend needs --verify");
+  if (arguments.has("--plot") && !arguments.has("--report")) throw UsageError("--plot needs --report");
   std::optional<PendingFile> page;  // opened first, so that a bad path costs no work
   if (arguments.has("--report")) {
     const std::string path = arguments.text("--report");
@@ -148,7 +149,7 @@ inline int run_optimize_command(Invocation& invocation) {
   invocation.print(program.findings());
   const std::size_t earlier_findings = program.findings().size();
   const std::size_t nodes_before = program.node_count();
-  const OperatorCounts operators_before = page ? count_operators(program) : OperatorCounts();
+  const ReportBaseline baseline = page ? report_baseline(program, example_sizes(arguments), arguments.text("--plot")) : ReportBaseline();
   std::optional<LoadedProgram> original;
   if (arguments.has("--verify")) original.emplace(copy_program(state_of(program), state_of(program).policy));
 
@@ -173,7 +174,7 @@ inline int run_optimize_command(Invocation& invocation) {
 
   invocation.save_result(program);
   if (page) {
-    page->write(html_report(program, operators_before, report));
+    page->write(html_report(program, baseline, report));
     page->commit();
   }
   if (invocation.json()) {
@@ -199,7 +200,8 @@ DIMGUARD_INLINE Command optimize_command() {
       {"--stats", "", "List every run of every pass, not only the totals of those that changed the graph"});
   options.push_back({"--dump", "DIR", "Write the graph as text before and after each pass"});
   options.push_back({"--explain", "RULE", "Say why each near match of this rule did not fire"});
-  options.push_back({"--report", "FILE.html", "Write a page with the operators, passes, dimensions and findings"});
+  options.push_back({"--report", "FILE.html", "Write a page with the costs, operators, passes, dimensions and findings"});
+  options.push_back({"--plot", "NAME", "The dimension against which that page plots the costs"});
   options.push_back({"--verify", "", "Compare the result with MODEL; if they differ, name the pass and write nothing"});
   options.push_back(backend_option());
   for (const Option& option : check_flags()) options.push_back(option);

@@ -23,7 +23,7 @@ inline Data run_on_chosen_backend(const Arguments& arguments, const AnyProgram& 
 
 inline int run_run_command(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
-  const std::string format = arguments.choice("--format", {"pb", "npy"});
+  const std::string format = arguments.text("--format", "pb");
   const AnyProgram& program = invocation.load(arguments.text("MODEL"));
   invocation.print(program.findings());
   const Inputs inputs = arguments.has("--inputs") ? inputs_at(arguments.text("--inputs"), program.graph()) : Inputs();
@@ -61,7 +61,7 @@ DIMGUARD_INLINE Command run_command() {
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
                       {"--inputs", "PATH", "A folder of input_N.pb or input_N.npy, or an .npz file"},
                       {"-o,--output", "DIR", "Where to write output_N.pb"},
-                      {"--format", "FORMAT", "Of the outputs: pb (default) or npy"},
+                      {.names = "--format", .value = "FORMAT", .help = "Of the outputs: pb (default) or npy", .choices = {"pb", "npy"}},
                       backend_option(),
                       {"--seed", "N", "For the evaluator's random operators (default 0)"},
                       {"--memory-cap", "BYTES", "The most that the evaluator's tensors may hold (default 8 GiB)"},
