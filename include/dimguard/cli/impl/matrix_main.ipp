@@ -22,14 +22,19 @@ DIMGUARD_INLINE int run_matrix_main(int argc, const char* const* argv, const std
        .loads_models = false}};
   std::vector<std::string> words{"matrix"};
   words.insert(words.end(), argv + (argc > 0 ? 1 : 0), argv + argc);
+  const auto fail_with = [&](const std::exception& error, int status) {
+    invocation.err << "dimguard: " << printable(error.what()) << '\n';
+    return status;
+  };
   try {
     const bool wants_run = parse_words(words, commands, invocation.arguments, invocation.out) != nullptr;
     const int status = wants_run ? report_matrix(invocation, cases) : exit_done;
     if (!invocation.out.flush()) throw FileError("can't write to standard output");
     return status;
+  } catch (const UsageError& error) {
+    return fail_with(error, exit_usage);
   } catch (const std::exception& error) {
-    invocation.err << "dimguard: " << printable(error.what()) << '\n';
-    return dynamic_cast<const UsageError*>(&error) != nullptr ? exit_usage : exit_failed;
+    return fail_with(error, exit_failed);
   }
 }
 

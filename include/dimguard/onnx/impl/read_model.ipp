@@ -118,22 +118,25 @@ inline Model build_model(std::string_view message, std::shared_ptr<const void> o
   return model;
 }
 
+/// Names what the bytes are, if they are no damaged model.
+[[noreturn]] inline void refuse_binary(std::string_view bytes, const char* damage) {
+  if (const std::string_view what = describe_foreign_file(bytes); !what.empty())
+    throw FileError(concat("the file ", what));
+  if (bytes.starts_with('\x08')) throw FileError(damage);  // the key of the IR version, which writers put first
+  const bool is_text = bytes.substr(0, 4096).find("=>") != std::string_view::npos &&
+                       bytes.substr(0, 4096).find('\0') == std::string_view::npos;
+  throw FileError(is_text ? "the file looks like ONNX's text syntax; give it a name that ends in .onnxtxt"
+                          : "the file is not an ONNX model");
+}
+
 inline Model read_binary(std::string_view bytes, std::shared_ptr<const void> owner, const std::string& path,
                          std::vector<Finding>& findings) {
   try {
     return build_model(bytes, std::move(owner), path, findings);
-  } catch (const protozero::exception& error) {
-    if (const std::string_view what = describe_foreign_file(bytes); !what.empty())
-      throw FileError(concat("the file ", what));
-    if (!bytes.starts_with('\x08')) {  // the key of the IR version, which writers put first
-      const bool is_text = bytes.substr(0, 4096).find("=>") != std::string_view::npos &&
-                           bytes.substr(0, 4096).find('\0') == std::string_view::npos;
-      throw FileError(is_text ? "the file looks like ONNX's text syntax; give it a name that ends in .onnxtxt"
-                              : "the file is not an ONNX model");
-    }
-    const bool ends_early = dynamic_cast<const protozero::end_of_buffer_exception*>(&error) != nullptr;
-    throw FileError(ends_early ? "the file is truncated or damaged: a field is longer than what is left"
-                               : "the file is truncated, damaged or not an ONNX model");
+  } catch (const protozero::end_of_buffer_exception&) {
+    refuse_binary(bytes, "the file is truncated or damaged: a field is longer than what is left");
+  } catch (const protozero::exception&) {
+    refuse_binary(bytes, "the file is truncated, damaged or not an ONNX model");
   }
 }
 
