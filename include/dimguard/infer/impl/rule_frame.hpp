@@ -9,6 +9,7 @@
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/symbolic/facts.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {
 
@@ -96,7 +97,7 @@ inline bool assume_for_node(const RuleFrame& frame, Cond cond) {
   if (truth != Truth::Unknown) return truth == Truth::True;
   if (!ledger.assumed) return false;
   const Cond all = *ledger.assumed && cond;
-  if (!is_exact(indicator(all)) || !learn(ledger, scope, cond)) return false;
+  if (!is_exact(all) || !learn(ledger, scope, cond)) return false;
   ledger.assumed = all;
   ledger.requirements.push_back({cond, scope.outermost});
   return true;
