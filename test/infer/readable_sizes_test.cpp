@@ -57,14 +57,16 @@ inline std::string windowed(int blocks) {
     int64[1] c = {2}, int64[1] rest = {-1}, int64[1] none = {0}, int64[5] five = {0, 0, 0, 0, 0}, int64[2] from = {0, 0},
     int64[2] axes = {1, 2}> {)");
   for (int i = 0; i < blocks; ++i) {
-    for (const char letter : concat("x# = Identity(x", i, R"()  s# = Shape(x#)  b#, h#, v#, c# = Split<num_outputs = 4>(s#)
+    for (const char letter :
+         concat("x# = Identity(x", i, R"()  s# = Shape(x#)  b#, h#, v#, c# = Split<num_outputs = 4>(s#)
       hv# = Concat<axis = 0>(h#, v#)  n# = Neg(hv#)  m# = Mod(n#, w)  pads# = Concat<axis = 0>(five, m#, none)
       p# = Pad(x#, pads#)  full# = Add(hv#, m#)  g# = Div(full#, w)  gh#, gv# = Split<num_outputs = 2>(g#)
       t1# = Concat<axis = 0>(b#, gh#, w, gv#, w, c)  r1# = Reshape(p#, t1#)
       t2# = Concat<axis = 0>(rest, area, c)  r2# = Reshape(r1#, t2#)
       t3# = Concat<axis = 0>(rest, g#, w, w, c)  r3# = Reshape(r2#, t3#)
       t4# = Concat<axis = 0>(rest, full#, c)  r4# = Reshape(r3#, t4#)
-      crop# = Slice(r4#, from, hv#, axes)  x)", i + 1, " = Add(x#, crop#)\n")) {
+      crop# = Slice(r4#, from, hv#, axes)  x)",
+                i + 1, " = Add(x#, crop#)\n")) {
       text += letter == '#' ? concat('_', i) : std::string(1, letter);
     }
   }

@@ -7,13 +7,15 @@
 namespace dimguard::detail::cli {
 
 inline Option backend_option() {
-  return {.names = "--backend", .value = "NAME", .help = "What runs the model: evaluator (default) or onnxruntime", .choices = {Evaluator::name(), OnnxRuntime::name()}};
+  return {.names = "--backend",
+          .value = "NAME",
+          .help = "What runs the model: evaluator (default) or onnxruntime",
+          .choices = {Evaluator::name(), OnnxRuntime::name()}};
 }
 
 /// What `--backend` names. The evaluator runs under `options`.
 inline AnyBackend chosen_backend(const Arguments& arguments, RunOptions options = {}) {
-  if (arguments.text("--backend") == OnnxRuntime::name())
-    return OnnxRuntime{};
+  if (arguments.text("--backend") == OnnxRuntime::name()) return OnnxRuntime{};
   return Evaluator{std::move(options)};
 }
 

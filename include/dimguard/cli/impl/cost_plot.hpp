@@ -4,24 +4,26 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dimguard/report/impl/markup.hpp"
 #include "dimguard/report/cost.hpp"
+#include "dimguard/report/impl/markup.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli::html {
 
-/// Adds the dimensions that follow from the free ones: a formula from before the passes may name one that a guard fixed.
+/// Adds the dimensions that follow from the free ones: a formula from before the passes may name one that a guard
+/// fixed.
 inline std::vector<NamedSize> with_derived(const AnyProgram& program, const std::vector<NamedSize>& free) {
   std::vector<NamedSize> sizes = free;
   for (const Dimension& dimension : program.dimensions()) {
-    if (std::any_of(free.begin(), free.end(), [&](const NamedSize& size) { return size.name == dimension.name; })) continue;
+    if (std::any_of(free.begin(), free.end(), [&](const NamedSize& size) { return size.name == dimension.name; }))
+      continue;
     if (const auto size = evaluate(dimension.size, free)) sizes.push_back({dimension.name, *size});
   }
   return sizes;
 }
 
-/// Sizes that the program accepts, at which one dimension grows and the others stay. That one comes first in each. It is
-/// the longest, unless `name` is one of them.
+/// Sizes that the program accepts, at which one dimension grows and the others stay. That one comes first in each. It
+/// is the longest, unless `name` is one of them.
 inline std::vector<std::vector<NamedSize>> sizes_along(const AnyProgram& program, std::vector<NamedSize> free,
                                                        const std::string& name) {
   if (free.empty()) return {};
@@ -75,7 +77,8 @@ inline std::string plot(std::string_view title, std::string_view dimension, cons
   constexpr int top = 12;
   constexpr int bottom = 212;
   double highest = 1;
-  for (const PlotPoint& point : points) highest = std::max(highest, static_cast<double>(std::max(point.before, point.after)));
+  for (const PlotPoint& point : points)
+    highest = std::max(highest, static_cast<double>(std::max(point.before, point.after)));
   const double y_step = grid_step(highest);
   const int y_steps = static_cast<int>(std::ceil(highest / y_step));
   const double widest = std::max(1.0, static_cast<double>(points.back().size));
@@ -94,7 +97,8 @@ inline std::string plot(std::string_view title, std::string_view dimension, cons
     svg += concat(R"(<path class="grid" d="M)", left, ' ', y, 'H', right, "\"/>");
     text(left - 8, y + 4, "end", abbreviated(step * y_step));
   }
-  for (int step = 0; step * x_step <= widest; ++step) text(x_of(step * x_step), bottom + 16, "middle", abbreviated(step * x_step));
+  for (int step = 0; step * x_step <= widest; ++step)
+    text(x_of(step * x_step), bottom + 16, "middle", abbreviated(step * x_step));
   text((left + right) / 2, bottom + 35, "middle", dimension);
   for (const auto count : {&PlotPoint::after, &PlotPoint::before}) {
     svg += concat("<polyline class=\"", count == &PlotPoint::after ? "after" : "before", "\" points=\"");

@@ -111,7 +111,8 @@ inline std::string plots(const AnyProgram& program, const ReportBaseline& before
   const std::vector<std::vector<NamedSize>> sweep = sizes_along(program, after.sizes, before.plotted);
   if (sweep.size() < 2) return "";
   std::string text;
-  for (const auto& [title, amount] : {std::pair("Multiply-adds", &Cost::multiply_adds), {"Peak memory bytes", &Cost::peak_memory}}) {
+  for (const auto& [title, amount] :
+       {std::pair("Multiply-adds", &Cost::multiply_adds), {"Peak memory bytes", &Cost::peak_memory}}) {
     std::vector<PlotPoint> points;
     for (const std::vector<NamedSize>& sizes : sweep) {
       const std::optional<std::int64_t> first = evaluate(before.cost.*amount, sizes);
@@ -221,7 +222,8 @@ DIMGUARD_INLINE ReportBaseline report_baseline(const AnyProgram& program, const 
   Cost counted = cost(program, sizes);
   const auto is_plotted = [&](const NamedSize& size) { return size.name == plotted; };
   if (!plotted.empty() && std::none_of(counted.sizes.begin(), counted.sizes.end(), is_plotted)) {
-    throw UsageError(concat("--plot: dimension ", quote(plotted), " is not free: it is ", state_of(program).facts().simplify(program.dim(plotted))));
+    throw UsageError(concat("--plot: dimension ", quote(plotted), " is not free: it is ",
+                            state_of(program).facts().simplify(program.dim(plotted))));
   }
   return {count_operators(program), std::move(counted), std::move(plotted)};
 }
@@ -231,8 +233,9 @@ DIMGUARD_INLINE std::string html_report(const AnyProgram& program, const ReportB
   const std::string name = escape_markup(file_name_of(state_of(program).model.path));
   return concat(html::head, "<title>", name, " · dimguard</title>\n<h1>", name, "</h1>\n<p>Optimized by dimguard ",
                 DIMGUARD_VERSION, " under ", escape_markup(policy_name(program)), ", at opset ", program.opset(),
-                ".</p>\n", html::figures(program, before.operators, passes), html::findings(program), html::dimensions(program),
-                html::cost_tables(program, before), html::operators(before.operators, count_operators(program)), html::pass_table(passes),
+                ".</p>\n", html::figures(program, before.operators, passes), html::findings(program),
+                html::dimensions(program), html::cost_tables(program, before),
+                html::operators(before.operators, count_operators(program)), html::pass_table(passes),
                 html::inputs_and_outputs(program.graph()), "</html>\n");
 }
 

@@ -12,7 +12,7 @@ using Json = nlohmann::ordered_json;
 /// In ASCII, whatever bytes the names hold.
 DIMGUARD_INLINE void print_json(std::ostream& out, const Json& json);
 /// As it is, or with --json as the member `text`.
-DIMGUARD_INLINE void print_text(const Invocation& invocation, const std::string& text);
+DIMGUARD_INLINE void print_text(Invocation& invocation, const std::string& text);
 /// A number, or else the formula.
 DIMGUARD_INLINE Json size_json(Dim size);
 DIMGUARD_INLINE Json findings_json(std::span<const Finding> findings);

@@ -24,7 +24,10 @@ DIMGUARD_INLINE std::vector<Option> matrix_options() {
           {"--atol", "X", "The absolute tolerance for floats"},
           {"--fail-fast", "", "Stop at the first cell that fails"},
           {"--list", "", "Name the cases and exporters, and run nothing"},
-          {.names = "--format", .value = "FORMAT", .help = "Of standard output: table (default), markdown, json or csv", .choices = {"table", "markdown", "json", "csv"}},
+          {.names = "--format",
+           .value = "FORMAT",
+           .help = "Of standard output: table (default), markdown, json or csv",
+           .choices = {"table", "markdown", "json", "csv"}},
           {.names = "-o,--output", .value = "FILE", .help = "Also write a .md, .json, .csv or .txt", .repeated = true},
           {"--step-cap", "N", "The most nodes and loop iterations in one run of the evaluator"}};
 }

@@ -15,12 +15,18 @@ namespace dimguard::detail::cli {
 
 inline std::vector<Option> loading_options() {
   return {
-      {.names = "--policy", .value = "MODE", .help = "oblivious (the default) never stores example sizes; backed lets passes guard on them", .choices = {"oblivious", "backed"}},
+      {.names = "--policy",
+       .value = "MODE",
+       .help = "oblivious (the default) never stores example sizes; backed lets passes guard on them",
+       .choices = {"oblivious", "backed"}},
       {.names = "--dim",
        .value = "NAME=WHAT",
        .help = "auto, dynamic, a size, a range MIN..MAX, or a formula such as past+seq; * names all the others",
        .repeated = true},
-      {.names = "--default-hint", .value = "HINT", .help = "For the other dimensions: auto (the default), dynamic or static", .choices = {"auto", "dynamic", "static"}},
+      {.names = "--default-hint",
+       .value = "HINT",
+       .help = "For the other dimensions: auto (the default), dynamic or static",
+       .choices = {"auto", "dynamic", "static"}},
       {.names = "--example", .value = "NAME=SIZE", .help = "An example size", .repeated = true},
       {"--strict", "", "Fail if declared shapes conflict with inferred ones"},
       {"--trust-declared", "", "Believe the declared shapes of operators that have no rule"},
@@ -92,7 +98,8 @@ DIMGUARD_INLINE const Command* parse_words(const std::vector<std::string>& words
   app.get_formatter()->label("REQUIRED", "(required)");
   app.set_version_flag("--version", "dimguard " DIMGUARD_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
-  app.footer(concat("'dimguard COMMAND --help' has each command's options and an example.\nExit status: ", exit_statuses));
+  app.footer(
+      concat("'dimguard COMMAND --help' has each command's options and an example.\nExit status: ", exit_statuses));
   for (const Command& command : commands) {
     if (chosen == nullptr || chosen == &command) add_command(app, command);
   }

@@ -92,7 +92,8 @@ class GraphCut {
     std::unordered_set<const ValueData*> after = starts_;
     for (const NodeData* node = source_.main->first; node != nullptr; node = node->next) {
       const std::vector<ValueData*> read = read_by(*node);
-      if (std::none_of(read.begin(), read.end(), [&](const ValueData* value) { return after.contains(value); })) continue;
+      if (std::none_of(read.begin(), read.end(), [&](const ValueData* value) { return after.contains(value); }))
+        continue;
       after.insert(node->outputs.begin(), node->outputs.end());
     }
     std::vector<ValueData*> outputs = read_by(*source_.main->result);

@@ -33,7 +33,8 @@ inline void drop_implied_by_later(std::vector<Requirement>& conditions, SymbolTa
 inline bool has_all_symbols_of(Cond whole, Cond part) {
   const std::vector<const Symbol*> all = symbols_of(whole);
   const std::vector<const Symbol*> some = symbols_of(part);
-  return std::all_of(some.begin(), some.end(), [&](const Symbol* each) { return std::count(all.begin(), all.end(), each); });
+  return std::all_of(some.begin(), some.end(),
+                     [&](const Symbol* each) { return std::count(all.begin(), all.end(), each); });
 }
 
 /// Respells each condition given the others, or drops it. Either keeps their conjunction the same. Among many, only

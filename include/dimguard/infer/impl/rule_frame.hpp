@@ -34,7 +34,7 @@ struct Ledger {
   const Facts* trial_facts = nullptr;   ///< set within `Inference::infer_on_trial`
   std::vector<Cond> taught_on_trial{};
   std::array<Shape, 64> recent_shapes{};  ///< by hash
-  std::optional<Cond> assumed{};  ///< set only within `Inference::infer_model`
+  std::optional<Cond> assumed{};          ///< set only within `Inference::infer_model`
 
   /// A graph repeats a few shapes, so a value takes the storage of a recent equal one if it can.
   const Shape& shared(const Shape& shape) {

@@ -16,7 +16,8 @@ using Times = std::optional<Dim>;
 /// The one element of an input, if the input sizes tell it.
 inline std::optional<Dim> exact_element(Value value) {
   const Dims* elements = value ? value.elements() : nullptr;
-  return elements != nullptr && elements->size() == 1 && is_exact(elements->front()) ? Times(elements->front()) : Times();
+  return elements != nullptr && elements->size() == 1 && is_exact(elements->front()) ? Times(elements->front())
+                                                                                     : Times();
 }
 
 inline Times loop_trips(Node loop, Graph body) {

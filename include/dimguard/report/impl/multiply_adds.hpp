@@ -118,9 +118,10 @@ inline Dim microsoft_multiply_adds(Node node) {
   }
   if (name.ends_with("Gelu") || name.ends_with("LayerNormalization") || name.ends_with("GroupNorm") ||
       name.ends_with("Pool") || name.ends_with("uantizeLinear") ||
-      is_one_of(name, {"BiasAdd", "BiasDropout", "BiasSoftmax", "GatherBlockQuantized", "NGramRepeatBlock", "QLinearAdd",
-                       "QLinearConcat", "QLinearLeakyRelu", "QLinearMul", "QLinearReduceMean", "QLinearSigmoid",
-                       "QLinearSoftmax", "QLinearWhere", "RelativePositionBias", "RotaryEmbedding", "Trilu"})) {
+      is_one_of(name,
+                {"BiasAdd", "BiasDropout", "BiasSoftmax", "GatherBlockQuantized", "NGramRepeatBlock", "QLinearAdd",
+                 "QLinearConcat", "QLinearLeakyRelu", "QLinearMul", "QLinearReduceMean", "QLinearSigmoid",
+                 "QLinearSoftmax", "QLinearWhere", "RelativePositionBias", "RotaryEmbedding", "Trilu"})) {
     return 0;
   }
   refuse_operator();

@@ -35,16 +35,20 @@ class Tally {
     // In a wide graph with many dimensions, most sums can't be compared. Only the latest are tried.
     const auto latest = marks_.end() - static_cast<std::ptrdiff_t>(std::min(marks_.size(), most_compared));
     if (std::any_of(latest, marks_.end(), [&](const Mark& mark) { return is_plainly_within(sum_, mark.sum); })) return;
-    marks_.erase(std::remove_if(latest, marks_.end(), [&](const Mark& mark) { return is_plainly_within(mark.sum, sum_); }),
-                 marks_.end());
+    marks_.erase(
+        std::remove_if(latest, marks_.end(), [&](const Mark& mark) { return is_plainly_within(mark.sum, sum_); }),
+        marks_.end());
     marks_.push_back({sum_, node});
   }
 
   /// The largest of the marked sums.
   Amount largest() {
     for (std::size_t i = marks_.size(); marks_.size() <= most_compared && i-- > 0;) {
-      const auto exceeds = [&](const Mark& other) { return &other != &marks_[i] && is_within(marks_[i].sum, other.sum); };
-      if (std::any_of(marks_.begin(), marks_.end(), exceeds)) marks_.erase(marks_.begin() + static_cast<std::ptrdiff_t>(i));
+      const auto exceeds = [&](const Mark& other) {
+        return &other != &marks_[i] && is_within(marks_[i].sum, other.sum);
+      };
+      if (std::any_of(marks_.begin(), marks_.end(), exceeds))
+        marks_.erase(marks_.begin() + static_cast<std::ptrdiff_t>(i));
     }
     Amount amount;
     for (const Mark& mark : marks_) {

@@ -1,5 +1,5 @@
-// A computed Reshape target means something else where an entry is 0, which leaves `select(n == 0, ...)` in a size. Left
-// inside products and quotients, those choices would nest one level deeper with each Reshape.
+// A computed Reshape target means something else where an entry is 0, which leaves `select(n == 0, ...)` in a size.
+// Left inside products and quotients, those choices would nest one level deeper with each Reshape.
 #pragma once
 
 #include "dimguard/symbolic/dim.hpp"

@@ -205,9 +205,9 @@ class Scope final : public RangeSource {
   Table* table_;
   Budget* budget_;
   const Scope* outer_;
-  int suppositions_ = 0;     // how many layers down to a lasting one
+  int suppositions_ = 0;                // how many layers down to a lasting one
   std::uint64_t supposed_symbols_ = 0;  // the mask of all that those layers were told
-  std::uint32_t stamp_ = 1;  // grows with each edit
+  std::uint32_t stamp_ = 1;             // grows with each edit
   NodeMap<Knowledge> knowledge_;
   NodeMap<Memo> memo_;
   Dims recorded_;  // the facts of this layer
@@ -218,8 +218,8 @@ class Scope final : public RangeSource {
 /// How many of a symbol's newest facts are searched. Older ones still apply through their other symbols.
 inline constexpr int recent_facts = 48;
 
-/// Of those, how many a supposition follows that bring in other symbols. Where each layer of a model ties a dimension of
-/// its own to a shared one, a question about one layer would otherwise go through them all.
+/// Of those, how many a supposition follows that bring in other symbols. Where each layer of a model ties a dimension
+/// of its own to a shared one, a question about one layer would otherwise go through them all.
 inline constexpr int side_facts = 4;
 
 /// Whether a formula is small enough for a proof by cases to have a chance.

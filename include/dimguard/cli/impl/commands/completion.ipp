@@ -59,11 +59,12 @@ inline std::string bash_script(const std::vector<Command>& commands, const std::
         }
         flags += ' ' + join(option.spellings(), " ");
         if (option.value.empty()) continue;
-        values += concat("        ", join(option.spellings(), "|"), ") ", bash_action(candidates_of(option, passes)), " ;;\n");
+        values += concat("        ", join(option.spellings(), "|"), ") ", bash_action(candidates_of(option, passes)),
+                         " ;;\n");
       }
     }
-    cases += concat("    ", command.name, ")\n      case $previous in\n", values, "        *) ", bash_action(positional),
-                    " flags=", quoted_word(flags), " ;;\n      esac ;;\n");
+    cases += concat("    ", command.name, ")\n      case $previous in\n", values, "        *) ",
+                    bash_action(positional), " flags=", quoted_word(flags), " ;;\n      esac ;;\n");
   }
   return concat(R"(# Completion for dimguard, written by `dimguard completion bash`.
 _dimguard() {
@@ -149,7 +150,8 @@ inline int run_completion_command(Invocation& invocation) {
   const bool is_bash = invocation.arguments.text("SHELL") == "bash";
   std::vector<std::string> passes;
   for (const AnyPass& pass : known_passes(invocation)) passes.push_back(pass.name);
-  print_text(invocation, (is_bash ? completion::bash_script : completion::zsh_script)(all_commands(), join(passes, " ")));
+  print_text(invocation,
+             (is_bash ? completion::bash_script : completion::zsh_script)(all_commands(), join(passes, " ")));
   return exit_done;
 }
 

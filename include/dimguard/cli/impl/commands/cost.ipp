@@ -87,7 +87,8 @@ inline void print_cost(std::ostream& out, const Cost& cost, std::size_t most) {
   }
   print_first_rows(out, rows, std::string_view("lrl", 2 + columns), most);
 
-  const auto operators = largest_first(cost.nodes, [](const auto& entry) { return static_cast<std::int64_t>(entry.second); });
+  const auto operators =
+      largest_first(cost.nodes, [](const auto& entry) { return static_cast<std::int64_t>(entry.second); });
   rows = {{"operator", "nodes"}};
   for (const auto& [name, count] : operators) rows.push_back({name, concat(count)});
   print_first_rows(out, rows, "lr", SIZE_MAX);

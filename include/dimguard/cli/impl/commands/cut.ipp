@@ -31,7 +31,8 @@ inline int run_cut_command(Invocation& invocation) {
   policy.hint = std::max(policy.hint, Hint::Auto);  // a static model may have a size that data decides
   const LoadedProgram part(cut_program(
       state_of(whole),
-      {names_of_values(arguments, "--from", whole.graph()), names_of_values(arguments, "--to", whole.graph())}, policy));
+      {names_of_values(arguments, "--from", whole.graph()), names_of_values(arguments, "--to", whole.graph())},
+      policy));
   invocation.print(part.findings());
   invocation.save_result(part);
 

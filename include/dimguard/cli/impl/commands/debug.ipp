@@ -57,7 +57,10 @@ inline int run_debug_command(Invocation& invocation) {
 
 DIMGUARD_INLINE Command debug_command() {
   std::vector<Option> options{{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
-                              {.names = "--backend", .value = "NAME", .help = "Also compare each node on this back end: onnxruntime", .choices = {"evaluator", "onnxruntime"}}};
+                              {.names = "--backend",
+                               .value = "NAME",
+                               .help = "Also compare each node on this back end: onnxruntime",
+                               .choices = {"evaluator", "onnxruntime"}}};
   for (const Option& option : pass_options()) options.push_back(option);
   for (const Option& option : check_flags()) options.push_back(option);
   return {.name = "debug",

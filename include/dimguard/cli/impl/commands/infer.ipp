@@ -103,7 +103,8 @@ inline void print_shapes(std::ostream& out, const AnyProgram& program, bool ever
           {std::string(2 * depth, ' ') + value.name, std::string(value.producer->op_type()), spelled(value.type)});
     });
   }
-  for (const Value output : program.graph().outputs()) rows.push_back({output.name(), "output", spelled(output.type())});
+  for (const Value output : program.graph().outputs())
+    rows.push_back({output.name(), "output", spelled(output.type())});
   print_table(out, rows, "lll");
   if (spelled.has_marked) out << "* may differ where a dimension is 0; --exact shows how\n";
 }
@@ -172,7 +173,8 @@ inline int run_infer_command(Invocation& invocation) {
   if (invocation.json()) {
     print_json(invocation.out, inference_json(program));
   } else {
-    print_shapes(invocation.out, program, !saves && !invocation.arguments.has("--brief"), invocation.arguments.has("--exact"));
+    print_shapes(invocation.out, program, !saves && !invocation.arguments.has("--brief"),
+                 invocation.arguments.has("--exact"));
     print_explanations(invocation.out, program);
   }
   return exit_done;
@@ -185,7 +187,7 @@ DIMGUARD_INLINE Command infer_command() {
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
                       {"-o,--output", "OUT", "Write the model with its shapes as value_info; implies --brief"},
                       {"--brief", "", "Of the values, list only the inputs and outputs"},
-{"--exact", "", "Show the cases for empty tensors too, as --json and -o do"}},
+                      {"--exact", "", "Show the cases for empty tensors too, as --json and -o do"}},
           .run = run_infer_command};
 }
 

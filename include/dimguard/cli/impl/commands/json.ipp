@@ -8,7 +8,7 @@ DIMGUARD_INLINE void print_json(std::ostream& out, const Json& json) {
   out << json.dump(2, ' ', true, Json::error_handler_t::replace) << '\n';
 }
 
-DIMGUARD_INLINE void print_text(const Invocation& invocation, const std::string& text) {
+DIMGUARD_INLINE void print_text(Invocation& invocation, const std::string& text) {
   if (invocation.json()) return print_json(invocation.out, {{"text", text}});
   invocation.out << text;
 }

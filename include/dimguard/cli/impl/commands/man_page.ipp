@@ -52,8 +52,8 @@ inline std::string page(const std::vector<Command>& commands) {
   }
   sections += ".SH SHARED OPTIONS\n";
   for (const OptionGroup& group : shared) sections += concat(".SS ", roff(group.title), '\n', entries(group.options));
-  return concat(".TH DIMGUARD 1 \"\" \"dimguard " DIMGUARD_VERSION "\"\n.nh\n.ad l\n.SH NAME\ndimguard \\- ", program_summary,
-                "\n.SH SYNOPSIS\n", synopsis, R"(.B dimguard \-\-help
+  return concat(".TH DIMGUARD 1 \"\" \"dimguard " DIMGUARD_VERSION "\"\n.nh\n.ad l\n.SH NAME\ndimguard \\- ",
+                program_summary, "\n.SH SYNOPSIS\n", synopsis, R"(.B dimguard \-\-help
 |
 .B \-\-version
 .SH DESCRIPTION

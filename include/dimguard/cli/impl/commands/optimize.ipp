@@ -149,7 +149,8 @@ inline int run_optimize_command(Invocation& invocation) {
   invocation.print(program.findings());
   const std::size_t earlier_findings = program.findings().size();
   const std::size_t nodes_before = program.node_count();
-  const ReportBaseline baseline = page ? report_baseline(program, example_sizes(arguments), arguments.text("--plot")) : ReportBaseline();
+  const ReportBaseline baseline =
+      page ? report_baseline(program, example_sizes(arguments), arguments.text("--plot")) : ReportBaseline();
   std::optional<LoadedProgram> original;
   if (arguments.has("--verify")) original.emplace(copy_program(state_of(program), state_of(program).policy));
 
@@ -200,7 +201,8 @@ DIMGUARD_INLINE Command optimize_command() {
       {"--stats", "", "List every run of every pass, not only the totals of those that changed the graph"});
   options.push_back({"--dump", "DIR", "Write the graph as text before and after each pass"});
   options.push_back({"--explain", "RULE", "Say why each near match of this rule did not fire"});
-  options.push_back({"--report", "FILE.html", "Write a page with the costs, operators, passes, dimensions and findings"});
+  options.push_back(
+      {"--report", "FILE.html", "Write a page with the costs, operators, passes, dimensions and findings"});
   options.push_back({"--plot", "NAME", "The dimension against which that page plots the costs"});
   options.push_back({"--verify", "", "Compare the result with MODEL; if they differ, name the pass and write nothing"});
   options.push_back(backend_option());

@@ -80,8 +80,9 @@ inline bool may_overflow(const Facts& facts, Dim value) {
                      [&](Dim part) { return may_overflow(facts, part); });
 }
 
-/// Whether a formula is ordinary arithmetic on sizes, which only huge tensors take past 32 bits: it has no large number,
-/// and fits while any one dimension is 2^16 and the others are 16. A hash of sizes wraps sooner, and may be meant to.
+/// Whether a formula is ordinary arithmetic on sizes, which only huge tensors take past 32 bits: it has no large
+/// number, and fits while any one dimension is 2^16 and the others are 16. A hash of sizes wraps sooner, and may be
+/// meant to.
 inline bool is_ordinary_size(Dim value) {
   constexpr std::int64_t large = std::int64_t{1} << 16U;
   if (constant(value) || !is_exact(value)) return false;
