@@ -99,7 +99,9 @@ def check_cost(dimguard: Path, path: Path, model: onnx.ModelProto, runs: list[Ar
         return
     for values in runs:
         sizes = {
-            dim.dim_param if dim.dim_param not in ("", "?") else f"{given.name}_dim{axis}": values[given.name].shape[axis]
+            dim.dim_param if dim.dim_param not in ("", "?") else f"{given.name}_dim{axis}": values[given.name].shape[
+                axis
+            ]
             for given in model.graph.input
             for axis, dim in enumerate(given.type.tensor_type.shape.dim)
         }
@@ -143,7 +145,10 @@ def made_inputs(graph: onnx.GraphProto, seed: int) -> Arrays:
     inputs = {}
     for given in graph.input:
         tensor = given.type.tensor_type
-        shape = [d.dim_value or sizes.setdefault(d.dim_param, int(chance.integers(1, 4 + 9 * seed))) for d in tensor.shape.dim]
+        shape = [
+            d.dim_value or sizes.setdefault(d.dim_param, int(chance.integers(1, 4 + 9 * seed)))
+            for d in tensor.shape.dim
+        ]
         inputs[given.name] = chance.random(shape).astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.elem_type))
     return inputs
 
@@ -158,7 +163,9 @@ def stored_inputs(graph: onnx.GraphProto, folder: Path) -> Arrays:
 def check(dimguard: Path, path: Path) -> list[str]:
     model = onnx.inliner.inline_local_functions(onnx.load(path))
     folders = sorted(path.parent.glob("test_data_set_*"))[:3]
-    given = [stored_inputs(model.graph, folder) for folder in folders] or [made_inputs(model.graph, s) for s in range(3)]
+    given = [stored_inputs(model.graph, folder) for folder in folders] or [
+        made_inputs(model.graph, s) for s in range(3)
+    ]
     runs = [all_values(model, inputs) for inputs in given]
     cuts = [] if onnx.load(path, load_external_data=False).functions else check_cuts(dimguard, path, model, runs)
     return [*check_cost(dimguard, path, model, runs), *cuts]

@@ -23,16 +23,16 @@ TEST_CASE("the multiply-adds of each kind of product") {
       {"(float[b, 4, 9, 9] x, float[6, 2, 3, 3] w) => (y) { y = Conv<group = 2, strides = [2, 2]>(x, w) }", "1728 * b"},
       {"(float[b, 4, 5] x, float[4, 3, 2] w) => (y) { y = ConvTranspose<strides = [2]>(x, w) }", "120 * b"},
       {"(float[n, b, 3] x, float[1, 20, 3] w, float[1, 20, 5] r) => (y) { y = LSTM<hidden_size = 5>(x, w, r) }",
-       "160 * n * b"},
+       "160 * b * n"},
       {R"((float[b, n, 4] x, float[b, 3, 4] w) => (y) { y = Einsum<equation = "...id, ...jd -> ...ij">(x, w) })",
        "12 * b * n"},
       {R"((float[n, 1] x, float[4, 3] w) => (y) { y = Einsum<equation = "ij,jk">(x, w) })", "12 * n"},
       {"(float[1, 4, n, 8] q, float[1, 2, n, 8] k, float[1, 2, n, 2] v, float[1, 2, p, 8] a, float[1, 2, p, 2] c)"
        R"( => (y, d, e) { y, d, e = Attention(q, k, v, "", a, c) })",
-       "40 * n * n + 40 * n * p"},
+       "40 * n * (n + p)"},
       {"(float[5, n] x, float[5, 7] w) => (y) { y = com.microsoft.FusedMatMul<transA = 1>(x, w) }", "35 * n"},
       {"(float[1, n, 8] x, float[8, 24] w, float[24] c) => (y) { y = com.microsoft.Attention<num_heads = 2>(x, w, c) }",
-       "16 * n * n + 192 * n"},
+       "16 * n * (n + 12)"},
       {"(float[n, 4] x) => (y) { e = Exp(x) y = Mul(e, x) }", "0"},
       {"(float[n, 4] x, float[4, 4] w) => (y) { a = local.f(x, w) y = local.f(a, w) }"
        R"(<domain: "local", opset_import: ["": 23]> f (p, q) => (r) { r = MatMul(p, q) })",
@@ -83,7 +83,7 @@ TEST_CASE("a tensor takes memory from its node to its last reader") {
       t = Transpose(z)
       [outer] y = Mul(z, t) })");
   const dg::Cost cost = dg::cost(program);
-  CHECK(to_string(cost.peak_memory) == "max(48 * n, 4 * n * n + 8 * n)");
+  CHECK(to_string(cost.peak_memory) == "max(48 * n, 4 * n * (n + 2))");
   CHECK(cost.peak_memory.sums[0].node == "Add 'sum'");
   CHECK(cost.peak_memory.sums[1].node == "Mul 'outer'");
   CHECK(evaluate(cost.peak_memory, {{"n", 2}}) == 96);
