@@ -1,4 +1,5 @@
 #include "dimguard/passes/freeze_shapes.hpp"
+#include "dimguard/passes/remove_dead_code.hpp"
 #include "programs.hpp"
 
 using namespace programs;
@@ -47,6 +48,19 @@ TEST_CASE("hints that make no sense are refused") {
 TEST_CASE("unnamed axes are independent, and get names") {
   const auto program = make("g (float[?] x, float[?] y) => (float[?] z) { z = Concat<axis = 0>(x, y) }");
   CHECK(shape_of(program, "z") == "[x_dim0 + y_dim0]");
+}
+
+TEST_CASE("axes that are all called None are independent, and keep that label in the file") {
+  constexpr const char* model = "g (float[None, None] x) => (float[None, None] y) { y = Transpose(x) unused = Neg(x) }";
+  CHECK(shape_of(make(model), "y") == "[x_dim1, x_dim0]");
+  auto ranged = make(model, {.dimensions = {{.name = "None", .max = 8}, {.name = "x_dim1", .max = 4}}});
+  dg::Pipeline{dg::passes::RemoveDeadCode{}}.run(ranged);
+  const std::string saved = dg::to_text(ranged);
+  CHECK(contains(saved, "float[None, None] x"));
+  const auto reloaded = dg::parse<Oblivious>(saved);
+  CHECK(reloaded.proven(reloaded.dim("x_dim0") <= 8 && reloaded.dim("x_dim1") <= 4));
+  CHECK_FALSE(reloaded.proven(reloaded.dim("x_dim0") <= 4));
+  CHECK(shape_of(make(model, {.dimensions = {{.name = "None", .size = 2}}}), "y") == "[2, 2]");
 }
 
 TEST_CASE("an operator that fixes a dimension is a warning for AUTO and an error for DYNAMIC") {

@@ -25,6 +25,11 @@ inline bool is_no_name(std::string_view label) {
   return false;
 }
 
+/// What an input's axis is called if the file gives it no name.
+inline std::string default_axis_name(std::string_view input, std::size_t axis) {
+  return std::string(input) + "_dim" + std::to_string(axis);
+}
+
 /// Whether a tool made up the label, as `unk__3`, `u0` and `Addy_dim_1` are, or it is empty or `?`.
 DIMGUARD_INLINE bool is_generated_label(std::string_view label);
 

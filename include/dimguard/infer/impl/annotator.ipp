@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "dimguard/infer/declarations.hpp"
+#include "dimguard/infer/declared_types.hpp"
 #include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
@@ -25,7 +26,7 @@ class TypeAnnotator {
   }
 
   DeclaredTypePtr annotate(const ValueData& value) {
-    if (keeps_declaration(value)) return value.declared;
+    if (keeps_declaration(value)) return with_placeholders(value);
     if (without_rank_.contains(&value))
       return value.declared && is_main_output(value) ? value.declared : without_sizes(spell_type(value));
     DeclaredTypePtr type = spell_type(value);
@@ -82,6 +83,19 @@ class TypeAnnotator {
     if (!inference_.has_rule(*graph->owner)) return value.is_input || value.output_uses > 0;
     return graph->owner->op == op::Loop && graph->inputs.size() > 1 && &value == graph->inputs[1] &&
            !value.type.shape.ranked();
+  }
+
+  /// Runtimes fix a dimension by its label, so "None" is written back wherever loading will give it the same name again.
+  static DeclaredTypePtr with_placeholders(const ValueData& value) {
+    const auto has_one = [](const DeclaredDim& dim) { return !dim.placeholder.empty(); };
+    if (!value.declared || !value.declared->shape || std::ranges::none_of(*value.declared->shape, has_one))
+      return value.declared;
+    DeclaredType type = *value.declared;
+    for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
+      DeclaredDim& dim = (*type.shape)[axis];
+      if (has_one(dim) && dim.name == default_axis_name(value.name, axis)) dim.name = dim.placeholder;
+    }
+    return std::make_shared<DeclaredType>(std::move(type));
   }
 
   /// ONNX's checker refuses a number or a rank that its own inference contradicts, also where that is what is wrong.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "dimguard/eval/datum_file.hpp"
+#include "dimguard/infer/declared_types.hpp"
 #include "dimguard/matrix/case.hpp"
 #include "dimguard/onnx/model_file.hpp"
 #include "dimguard/program/open.hpp"
@@ -122,8 +123,7 @@ inline std::map<std::string, std::optional<std::int64_t>> open_dimensions(const 
     for (std::size_t axis = 0; axis < input.declared->shape->size(); ++axis) {
       const DeclaredDim& dim = (*input.declared->shape)[axis];
       if (dim.value && *dim.value >= 0) continue;
-      const bool unnamed = dim.name.empty() || dim.name == "?" || dim.name == "-1";
-      std::optional<std::int64_t>& size = sizes[unnamed ? concat(input.name, "_dim", axis) : dim.name];
+      std::optional<std::int64_t>& size = sizes[is_no_name(dim.name) ? default_axis_name(input.name, axis) : dim.name];
       if (!size && given != nullptr && axis < given->rank()) size = given->sizes()[axis];
     }
   }

@@ -32,7 +32,8 @@ inline void name_input_axes(const GraphData& graph) {
       DeclaredDim& dim = (*type.shape)[axis];
       if (is_stated_number(dim) || !is_no_name(dim.name)) continue;
       dim.value.reset();
-      dim.name = concat(input->name, "_dim", axis);
+      dim.placeholder = dim.name == "?" ? "" : dim.name;
+      dim.name = default_axis_name(input->name, axis);
       while (!taken.insert(dim.name).second) dim.name += '_';
     }
     input->declared = std::make_shared<DeclaredType>(std::move(type));
@@ -76,17 +77,22 @@ class DimensionDeclarer {
     }
   }
 
+  /// A hint for "*" or for a placeholder goes to each of those axes, and does not make them equal.
   void state_hints(const std::vector<DimensionHint>& hints) {
-    const auto is_for_all = [](const DimensionHint& hint) { return hint.name == "*"; };
-    if (const auto all = std::find_if(hints.begin(), hints.end(), is_for_all); all != hints.end()) {
-      for (DimensionState& dimension : state_.dimensions) {
+    std::unordered_set<std::string_view> groups{"*"};
+    for (DimensionState& dimension : state_.dimensions) {
+      const std::string_view placeholder = (*dimension.input->declared->shape)[dimension.axis].placeholder;
+      for (const std::string_view group : {std::string_view("*"), placeholder}) {
+        const auto hint = std::ranges::find(hints, group, &DimensionHint::name);
+        if (group.empty() || hint == hints.end()) continue;
+        groups.insert(group);
         std::string name = std::move(dimension.stated.name);
-        dimension.stated = *all;
+        dimension.stated = *hint;
         dimension.stated.name = std::move(name);
       }
     }
     for (const DimensionHint& hint : hints) {
-      if (!is_for_all(hint)) state_.declare(hint.name).stated = hint;
+      if (!groups.contains(hint.name)) state_.declare(hint.name).stated = hint;
     }
   }
 

@@ -86,7 +86,7 @@ class InputHintApplier {
 
     DimensionHint hint = given.dimension;
     if (is_number && !hint.example && !hint.size) hint.example = declared.value;
-    if (hint.name.empty()) hint.name = has_name ? declared.name : concat(input.name, "_dim", axis);
+    if (hint.name.empty()) hint.name = has_name ? declared.name : default_axis_name(input.name, axis);
     if (has_name && !given.dimension.name.empty()) {
       const std::string& chosen = renamed_.emplace(declared.name, hint.name).first->second;
       if (chosen != hint.name) {

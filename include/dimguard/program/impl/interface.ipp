@@ -236,7 +236,7 @@ DIMGUARD_INLINE void name_static_axes(Model& model, std::vector<DimensionHint>& 
     DeclaredType type = *input->declared;
     for (std::size_t axis = 0; axis < type.shape->size(); ++axis) {
       DeclaredDim& dim = (*type.shape)[axis];
-      const std::string name = concat(input->name, "_dim", axis);
+      const std::string name = default_axis_name(input->name, axis);
       const auto hint = std::find_if(hints.begin(), hints.end(), [&](const auto& each) { return each.name == name; });
       if (hint == hints.end() || dim.value.value_or(-1) < 0 || labels.contains(name)) continue;
       const bool is_in_range = hint->min <= *dim.value && *dim.value <= hint->max.value_or(*dim.value);
