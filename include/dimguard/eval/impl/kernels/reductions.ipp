@@ -71,13 +71,6 @@ DIMGUARD_INLINE Tensor reduce(Context& c, Op op, const Tensor& x, const Ints& ax
   }
   const Tensor rows = transpose(c, x, joined(kept, reduced));
   require(x.type() != ElementType::Bool || op == op::ReduceMax || op == op::ReduceMin, "the operator takes no bool");
-  if (x.type() == ElementType::Float && (op == op::ReduceSum || op == op::ReduceMean)) {
-    const Array<float> in(c, rows);
-    const auto y = Array<float>::zeros(c, sizes);
-    const auto divisor = static_cast<float>(op == op::ReduceMean ? n : 1);
-    for (Index i = 0; i < y.count(); ++i) y[i] = sum_of(in.data + i * n, n) / divisor;
-    return y.tensor;
-  }
   if (is_floating(x.type()) || op == op::ReduceL2 || op == op::ReduceLogSum || op == op::ReduceLogSumExp) {
     const Reals in(c, rows);
     const Reals y = Reals::zeros(c, sizes);
