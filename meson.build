@@ -17,7 +17,11 @@ meson.override_dependency('dimguard', dimguard_dep)
 
 subdir('include')
 if build_program
-  dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: dimguard_precompiled_dep, install: true)
+  # An ONNX Runtime that is loaded at run time may bring a newer libstdc++, as conda's does, and a process has only one.
+  cpp = meson.get_compiler('cpp')
+  own_libstdcxx = not onnxruntime.found() and cpp.has_header_symbol('cstddef', '__GLIBCXX__')
+  dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: dimguard_precompiled_dep, install: true,
+    link_args: own_libstdcxx ? cpp.get_supported_link_arguments('-static-libstdc++') : [])
 endif
 if build_tests
   subdir('test')

@@ -1,4 +1,4 @@
-"""Checks what only a whole process shows: ONNX Runtime loaded at run time, NumPy's archives, and standard output."""
+"""Checks what only a whole process shows: ONNX Runtime loaded at run time, archives, pipes and scarce memory."""
 
 import os
 import subprocess
@@ -48,6 +48,23 @@ def standard_output() -> Iterator[Check]:
         yield f"{command} pipes the model alone", piped.stdout == Path("file.onnx").read_bytes() and bool(piped.stderr)
 
 
+def scarce_memory() -> Iterator[Check]:
+    weight = numpy_helper.from_array(np.ones((1024, 2048), np.float32), "w")
+    model = onnx.parser.parse_model(HEADER + "g (float x) => (float[1024, 2048] y) { e = Exp(w) y = Add(x, e) }")
+    model.graph.initializer.append(weight)
+    onnx.save(model, "large.onnx")
+    run("optimize", "large.onnx", "-o", "ample.onnx")
+    outcomes = set()
+    for megabytes in (4, 8, 12, 16, 24, 32, 256):
+        limited = ["prlimit", f"--data={megabytes << 20}", str(PROGRAM), "optimize", "large.onnx", "-o", "scarce.onnx"]
+        done = subprocess.run(limited, capture_output=True, check=False)
+        if done.returncode == 0:
+            outcomes.add("same" if Path("scarce.onnx").read_bytes() == Path("ample.onnx").read_bytes() else "other")
+        else:
+            outcomes.add("refused" if b"out of memory" in done.stderr else "crashed")
+    yield f"a fold without memory fails, and changes no result: {outcomes}", outcomes == {"same", "refused"}
+
+
 def runtime() -> Iterator[Check]:
     text = 'g (string[n] x) => (bool[n] y) { t = Identity(x)  y = RegexFullMatch<pattern = "[0-4]">(t) }'
     Path("regex.onnxtxt").write_text(HEADER + text)
@@ -73,7 +90,7 @@ def runtime() -> Iterator[Check]:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        checks = [*archives(), *standard_output(), *runtime()]
+        checks = [*archives(), *standard_output(), *scarce_memory(), *runtime()]
     failed = [name for name, holds in checks if not holds]
     print(
         *(f"failed: {name}" for name in failed), f"{len(checks) - len(failed)} passed, {len(failed)} failed", sep="\n"

@@ -106,42 +106,50 @@ inline std::string environment(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-/// The system's library, then that of the Python package in each installation whose programs are on the PATH.
-inline std::vector<std::string> likely_libraries() {
-  std::vector<std::string> found{"libonnxruntime.so.1", "libonnxruntime.so", "libonnxruntime.dylib"};
+/// The libraries in each installation whose programs are on the PATH: its own, and that of its Python package.
+inline std::vector<std::string> installed_libraries() {
+  std::vector<std::string> found;
   const std::string folders = concat(environment("PATH"), ':', environment("HOME"), "/.local/bin:");
   for (std::size_t at = 0; at < folders.size(); at = folders.find(':', at) + 1) {
     if (folders[at] != '/') continue;  // never from the working folder
     const std::string prefix = folders.substr(at, folders.rfind('/', folders.find(':', at) - 2) - at);
-    const std::string pattern = prefix + "/lib*/python3*/*-packages/onnxruntime/capi/libonnxruntime.*";
-    glob_t matches{};
-    if (::glob(pattern.c_str(), 0, nullptr, &matches) == 0)
-      found.insert(found.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-    ::globfree(&matches);
+    for (const char* folder : {"/lib*/", "/lib*/python3*/*-packages/onnxruntime/capi/"}) {
+      glob_t matches{};
+      if (::glob(concat(prefix, folder, "libonnxruntime.*").c_str(), 0, nullptr, &matches) == 0)
+        found.insert(found.end(), matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+      ::globfree(&matches);
+    }
   }
   return found;
 }
 
-/// Null, with the reason in `::dlerror`, if it can't be loaded. It stays loaded, since its own threads may outlive us.
-inline const Entrance* enter_library(const std::string& path) {
+/// Null, with the reason in `failure`, if it can't be loaded. It stays loaded, since its own threads may outlive us.
+inline const Entrance* enter_library(const std::string& path, std::string& failure) {
   void* library = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* function = library == nullptr ? nullptr : ::dlsym(library, "OrtGetApiBase");
-  return function == nullptr ? nullptr : reinterpret_cast<const Entrance* (*)()>(function)();
+  if (void* function = library == nullptr ? nullptr : ::dlsym(library, "OrtGetApiBase"))
+    return reinterpret_cast<const Entrance* (*)()>(function)();
+  const char* reason = ::dlerror();
+  failure = printable(reason != nullptr ? reason : path);
+  return nullptr;
 }
 
 inline const Entrance& find_entrance() {
+  std::string failure;
   if (const std::string named = environment("DIMGUARD_ONNXRUNTIME"); !named.empty()) {
-    if (const Entrance* entrance = enter_library(named)) return *entrance;
-    const char* reason = ::dlerror();
-    throw UsageError(
-        concat("DIMGUARD_ONNXRUNTIME names no ONNX Runtime library: ", printable(reason != nullptr ? reason : named)));
+    if (const Entrance* entrance = enter_library(named, failure)) return *entrance;
+    throw UsageError("can't load the library that DIMGUARD_ONNXRUNTIME names: " + failure);
   }
 #ifdef DIMGUARD_WITH_ONNXRUNTIME
   return *reinterpret_cast<const Entrance*>(OrtGetApiBase());
 #else
-  for (const std::string& path : likely_libraries()) {
-    if (const Entrance* entrance = enter_library(path)) return *entrance;
+  for (const char* name : {"libonnxruntime.so.1", "libonnxruntime.so", "libonnxruntime.dylib"}) {
+    if (const Entrance* entrance = enter_library(name, failure)) return *entrance;
   }
+  const std::vector<std::string> installed = installed_libraries();
+  for (const std::string& path : installed) {
+    if (const Entrance* entrance = enter_library(path, failure)) return *entrance;
+  }
+  if (!installed.empty()) throw UsageError("can't load the ONNX Runtime that is installed: " + failure);
   throw UsageError(
       "found no ONNX Runtime; install it, as with 'pip install onnxruntime', or set DIMGUARD_ONNXRUNTIME to the path "
       "of libonnxruntime.so");
