@@ -17,7 +17,8 @@ struct DeclaredDim {
   std::optional<std::int64_t> value{};
   std::string name{};
   std::string extra{};
-  std::string placeholder{};  ///< The file's word for "any size", such as "None", where `name` was made up in its place.
+  std::string
+      placeholder{};  ///< The file's word for "any size", such as "None", where `name` was made up in its place.
 };
 
 struct DeclaredType {

@@ -93,7 +93,9 @@ inline Hint strongest_unstated(const GraphData& graph, const ProgramOptions& opt
       const DeclaredDim& dim = (*input->declared->shape)[axis];
       if (dim.value && *dim.value >= 0) continue;
       const std::string name = is_no_name(dim.name) ? default_axis_name(input->name, axis) : dim.name;
-      const auto names_it = [&](const DimensionHint& hint) { return hint.name == name || hint.name == dim.name || hint.name == "*"; };
+      const auto names_it = [&](const DimensionHint& hint) {
+        return hint.name == name || hint.name == dim.name || hint.name == "*";
+      };
       if (std::none_of(options.dimensions.begin(), options.dimensions.end(), names_it)) strongest = fallback;
     }
   }

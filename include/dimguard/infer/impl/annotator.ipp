@@ -85,7 +85,8 @@ class TypeAnnotator {
            !value.type.shape.ranked();
   }
 
-  /// Runtimes fix a dimension by its label, so "None" is written back wherever loading will give it the same name again.
+  /// Runtimes fix a dimension by its label, so "None" is written back wherever loading will give it the same name
+  /// again.
   static DeclaredTypePtr with_placeholders(const ValueData& value) {
     const auto has_one = [](const DeclaredDim& dim) { return !dim.placeholder.empty(); };
     if (!value.declared || !value.declared->shape || std::ranges::none_of(*value.declared->shape, has_one))
