@@ -1,4 +1,4 @@
-"""Check the catalogue's promises, and that docs/matrix.md has its table.
+"""Check the catalogue's promises, and that its README has its table.
 
 python3 test/matrix/check_catalogue.py CATALOGUE            a few exporters, in which each choice occurs
 python3 test/matrix/check_catalogue.py CATALOGUE --all      all exporters
@@ -16,7 +16,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/matrix.md"
+PAGE = Path(__file__).resolve().parent / "catalogue/README.md"
 TABLE = re.compile(r"^\| case \|.*\n(?:\|.*\n)*", re.MULTILINE)
 ALL_OK = re.compile(r"^\| \S+ \|(?: ok \|)+\n", re.MULTILINE)
 FEW = [
@@ -124,7 +124,7 @@ def main() -> int:
     if arguments.update:
         PAGE.write_text(TABLE.sub(lambda _: table, PAGE.read_text(), count=1))
     if TABLE.findall(PAGE.read_text())[:1] != [table]:
-        faults.append("the table in docs/matrix.md is stale; run this with --update")
+        faults.append("the table in test/matrix/catalogue/README.md is stale; run this with --update")
     runs = sum(len(cell["runs"]) for cell in cells)
     print(*faults, f"{len(names)} exporters, {len(cells)} cells, {runs} runs, {len(faults)} faults", sep="\n")
     return 1 if faults else 0
