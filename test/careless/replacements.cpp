@@ -64,6 +64,7 @@ struct Careless {
 
   void operator()(dg::Rewriter<needs>& rw) const {
     const std::vector<dg::Node> nodes = rw.graph().nodes();
+    if (nodes.empty()) return;
     const dg::Node node = nodes[random() % nodes.size()];
     const dg::Value old = node.output();
     if (!old || !old.shape().ranked() || !node.subgraphs().empty()) return;
