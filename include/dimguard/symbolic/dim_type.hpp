@@ -30,10 +30,10 @@ class Dim {
   /// Whether the formula is this very number. False says nothing: `n.is(1)` is false, yet `n` may be 1.
   constexpr bool is(std::int64_t number) const { return expr_ == nullptr && offset_ == number; }
 
-  /// Does not compile.
+  /// Does not compile. Of the real types only `double` is implicit, or `std::sqrt(dim)` would be merely ambiguous.
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  operator Number() const {
+  explicit(std::floating_point<Number> && !std::same_as<Number, double>) operator Number() const {
     static_assert(detail::always_false<Number>,
                   "dimguard: a symbolic size is not an integer; test it with constant(dim), compute it at run time "
                   "with size_value(dim), or declare Needs<Examples> and call specialize(dim)");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container_hash/hash.hpp>
 #include <optional>
 #include <vector>
 
@@ -39,8 +40,8 @@ struct Ledger {
   /// A graph repeats a few shapes, so a value takes the storage of a recent equal one if it can.
   const Shape& shared(const Shape& shape) {
     std::size_t hash = shape.rank();
-    for (const Dim size : shape) hash = (hash + DimHash{}(size)) * 0x9E3779B97F4A7C15U;
-    Shape& recent = recent_shapes[(hash >> 32U) % recent_shapes.size()];
+    for (const Dim size : shape) boost::hash_combine(hash, DimHash{}(size));
+    Shape& recent = recent_shapes[hash % recent_shapes.size()];
     if (!identical(recent, shape)) recent = shape;
     return recent;
   }

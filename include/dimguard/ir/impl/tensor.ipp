@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/container_hash/hash.hpp>
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
@@ -99,12 +100,12 @@ DIMGUARD_INLINE Tensor TensorAccess::without_data(ElementType type, Ints sizes) 
 DIMGUARD_INLINE std::size_t hash(const Tensor& tensor) {
   constexpr std::size_t sample = 128;
   auto result = static_cast<std::size_t>(tensor.type());
-  const auto mix = [&](std::size_t part) { result = (result ^ part) * 0x9E3779B1U + (result >> 17U); };
   const auto mix_ends = [&](std::string_view bytes) {
-    mix(std::hash<std::string_view>{}(bytes.substr(0, sample)));
-    if (bytes.size() > sample) mix(std::hash<std::string_view>{}(bytes.substr(bytes.size() - sample)));
+    boost::hash_combine(result, std::hash<std::string_view>{}(bytes.substr(0, sample)));
+    if (bytes.size() > sample)
+      boost::hash_combine(result, std::hash<std::string_view>{}(bytes.substr(bytes.size() - sample)));
   };
-  for (const std::int64_t size : tensor.sizes()) mix(static_cast<std::size_t>(size));
+  for (const std::int64_t size : tensor.sizes()) boost::hash_combine(result, size);
   if (!tensor.has_data() || tensor.count() == 0) return result;
   mix_ends(tensor.type() == ElementType::String ? tensor.data<std::string>()[0] : tensors::whole_bytes(tensor));
   return result;

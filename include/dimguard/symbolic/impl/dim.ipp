@@ -151,7 +151,7 @@ DIMGUARD_INLINE Cond operator!(Cond cond) {
 
 DIMGUARD_INLINE std::size_t detail::spelling_hash(Dim dim) {
   using namespace algebra;
-  return mix(is_number(dim) ? 0 : expr_of(dim)->hash, offset_of(dim));
+  return (is_number(dim) ? 0 : expr_of(dim)->hash) + static_cast<std::size_t>(offset_of(dim));
 }
 
 DIMGUARD_INLINE bool detail::is_spelled_before(Dim a, Dim b) {

@@ -120,11 +120,6 @@ class OverflowTrap {
   OverflowTrap* outer_;
 };
 
-constexpr std::uint32_t mix(std::uint32_t hash, std::int64_t number) {
-  const std::uint64_t bits = (static_cast<std::uint64_t>(number) + hash * 0x100000001B3ULL) * 0x9E3779B97F4A7C15ULL;
-  return static_cast<std::uint32_t>(bits >> 32U);
-}
-
 }  // namespace algebra
 
 /// A polynomial with no constant term. Within a table, equal spellings have equal addresses.

@@ -1,6 +1,7 @@
 // The owner of nodes, symbols and remembered results.
 #pragma once
 
+#include <boost/container_hash/hash.hpp>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -9,7 +10,11 @@
 
 namespace dimguard::detail::algebra {
 
-constexpr std::uint32_t mix(std::uint32_t hash, const Expr* expr, std::int64_t number) {
+inline std::uint32_t mix(std::size_t hash, std::int64_t number) {
+  boost::hash_combine(hash, number);
+  return static_cast<std::uint32_t>(hash);
+}
+inline std::uint32_t mix(std::size_t hash, const Expr* expr, std::int64_t number) {
   return mix(mix(hash, expr == nullptr ? 0 : expr->hash), number);
 }
 

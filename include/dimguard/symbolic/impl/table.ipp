@@ -44,14 +44,8 @@ std::span<const Item> keep(Table& table, std::span<const Item> items) {
   return {copy, items.size()};
 }
 
-inline std::uint32_t text_hash(std::string_view text) {
-  std::uint32_t hash = 0;
-  for (const char letter : text) hash = mix(hash, letter);
-  return hash;
-}
-
 DIMGUARD_INLINE Table::Name& Table::name_slot(std::string_view text) {
-  for (std::size_t i = text_hash(text);; ++i) {
+  for (std::size_t i = std::hash<std::string_view>{}(text);; ++i) {
     Name& slot = names[i & (names.size() - 1)];
     if (slot.text.data() == nullptr || slot.text == text) return slot;
   }
