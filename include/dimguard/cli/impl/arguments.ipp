@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "dimguard/cli/impl/command.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -13,7 +13,7 @@ namespace dimguard::detail::cli {
 template <class Number>
 bool parse_whole(std::string_view text, Number& number) {
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(end - text.size(), end, number);
+  const auto [stop, error] = read_number(text, number);
   return error == std::errc() && stop == end && number >= 0;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 
 #include "dimguard/cli/impl/interface_flags.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/onnx/tensor_file.hpp"
 #include "dimguard/program/impl/interface.hpp"
 #include "dimguard/support/error.hpp"
@@ -60,7 +60,7 @@ Number parse_element(const std::string& word, ElementType type, const std::strin
   if (type == ElementType::Bool && (word == "false" || word == "False")) return 0;
   Number number = 0;
   const char* const end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, number);
+  const auto [stop, error] = read_number(word, number);
   if (error != std::errc() || stop != end) throw UsageError(concat(place, ": ", quote(word), " is no ", type));
   return number;
 }

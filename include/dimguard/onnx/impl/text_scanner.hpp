@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "dimguard/ir/element_type.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -118,7 +119,7 @@ class TextScanner {
   Number number() {
     const std::string_view token = peek_number();
     Number value{};
-    const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value);
+    const auto [end, error] = read_number(token, value);
     if (error == std::errc::result_out_of_range) {
       if (std::is_integral_v<Number> || !is_below_one(token))
         fail(concat("the number ", token.substr(0, 40), " is out of range"));

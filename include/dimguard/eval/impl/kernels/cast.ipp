@@ -4,13 +4,14 @@
 #include <cstring>
 
 #include "dimguard/eval/impl/kernels/families.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 
 namespace dimguard::detail::kernels {
 
 template <class Number>
 bool parse_number(std::string_view text, Number& number) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  const std::from_chars_result result = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::from_chars_result result = read_number(text, number);
   return result.ec == std::errc() && result.ptr == text.data() + text.size();
 }
 
