@@ -23,6 +23,18 @@ if build_program
   dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: dimguard_precompiled_dep, install: true,
     link_args: own_libstdcxx ? cpp.get_supported_link_arguments('-static-libstdc++') : [])
 endif
+shell_files = []
+if build_program and top_level and meson.can_run_host_binaries()
+  foreach name, how : {
+    'dimguard.1': [['man-page'], get_option('mandir') / 'man1'],
+    'dimguard.bash': [['completion', 'bash'], get_option('datadir') / 'bash-completion/completions'],
+    '_dimguard': [['completion', 'zsh'], get_option('datadir') / 'zsh/site-functions'],
+  }
+    shell_files += custom_target(output: name, command: [dimguard, how[0]], capture: true, install: true, install_dir: how[1])
+  endforeach
+endif
+one_file = custom_target(output: 'sizes.hpp', build_always_stale: true, build_by_default: false,
+  command: [find_program('python3'), files('include/package/one_file.py'), '@OUTPUT@'])
 if build_tests
   subdir('test')
   subdir('docs/examples')

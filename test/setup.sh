@@ -29,6 +29,8 @@ has_equivalent() {
     libcli11-dev) has_header CLI/App.hpp ;;
     libzip-dev) pkg-config --exists libzip ;;
     doctest-dev) has_header doctest/doctest.h ;;
+    libc++*) clang++-19 -stdlib=libc++ -x c++ -E - <<<"#include <version>" ;;
+    g++-mingw-*) command -v x86_64-w64-mingw32-g++-posix ;;
     libz3-dev) has_header z3++.h ;;
     libclang-rt-*) true ;;
     libmlir-19-dev | llvm-19-dev) command -v llvm-config-19 ;;

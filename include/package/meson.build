@@ -24,3 +24,4 @@ foreach name : ['dimguard-config.cmake', 'dimguard-config-version.cmake']
   configure_file(input: name + '.in', output: name, install_dir: cmake_folder,
     configuration: package + {'onnxruntime': onnxruntime.found() ? 'ON' : 'OFF', 'zip': zip.found() ? 'ON' : 'OFF'})
 endforeach
+install_data('dimguard-headers.cmake', install_dir: cmake_folder)

@@ -13,4 +13,4 @@ foreach header : public_headers.stdout().split()
 endforeach
 configure_file(input: '../../include/unit.cpp.in', output: 'every_header.hpp', configuration: {'includes': '\n'.join(lines)})
 test('two_units', executable('two_units', 'first_unit.cpp', 'second_unit.cpp', 'pass_unit.cpp', dependencies: dimguard_dep,
-  override_options: unoptimized), suite: 'slow', workdir: root)
+  override_options: unoptimized + ['cpp_rtti=false']), suite: 'slow', workdir: root)

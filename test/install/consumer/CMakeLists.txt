@@ -1,7 +1,13 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 project(consumer CXX)
 
-find_package(dimguard 0.1 REQUIRED)
+if(DIMGUARD_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(dimguard GIT_REPOSITORY "${DIMGUARD_REPOSITORY}" GIT_TAG main SOURCE_SUBDIR include/package)
+  FetchContent_MakeAvailable(dimguard)
+else()
+  find_package(dimguard 0.1 REQUIRED COMPONENTS precompiled)
+endif()
 
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE dimguard::dimguard)
