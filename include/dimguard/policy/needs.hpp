@@ -127,9 +127,13 @@ inline constexpr NeedsValue needs_value<Needs<Each...>>{need_infos<Each...>};
 template <class N>
 inline constexpr bool reads_examples = reaches_past(needs_value<N>, Reach::Nothing);
 
+// Not within the alias, where GCC 12 fails on a fold that is given a type and a pack.
+template <class N, class... Sets>
+inline constexpr bool is_in_any = (Sets::template has<N> || ...);
+
 /// `Needs<N>` if one of the sets has `N`, else `Needs<>`.
 template <class N, class... Sets>
-using NeedIfInAny = std::conditional_t<(Sets::template has<N> || ...), Needs<N>, Needs<>>;
+using NeedIfInAny = std::conditional_t<is_in_any<N, Sets...>, Needs<N>, Needs<>>;
 
 }  // namespace detail
 

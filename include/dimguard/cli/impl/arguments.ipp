@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "dimguard/cli/impl/command.hpp"
-#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/support/text.hpp"
 
 namespace dimguard::detail::cli {

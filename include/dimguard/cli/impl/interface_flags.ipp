@@ -5,10 +5,10 @@
 #include <map>
 
 #include "dimguard/cli/impl/interface_flags.hpp"
-#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/onnx/tensor_file.hpp"
 #include "dimguard/program/impl/interface.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "dimguard/ir/element_type.hpp"
-#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/read_number.hpp"
 #include "dimguard/support/text.hpp"
 
 namespace dimguard::detail::proto {

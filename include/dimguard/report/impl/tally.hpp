@@ -14,7 +14,7 @@ namespace dimguard::detail::costs {
 /// thousands of sums that turn out not to be the largest.
 class Tally {
  public:
-  explicit Tally(const Facts& facts) : facts_(facts) {}
+  explicit Tally(const Facts& facts) : facts_(facts) { monomials_.push_back({1, {1, 1}}); }
 
   /// `sign` is 1 or -1.
   void add(Dim size, int sign = 1) {
@@ -115,7 +115,7 @@ class Tally {
   }
 
   const Facts& facts_;
-  std::vector<Monomial> monomials_{{1, {1, 1}}};
+  std::vector<Monomial> monomials_;
   std::unordered_map<Dim, std::size_t> places_;
   Coefficients sum_{0};
   std::vector<Mark> marks_;
