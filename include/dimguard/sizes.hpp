@@ -4,6 +4,7 @@
 
 #include "dimguard/policy.hpp"
 #include "dimguard/sizes/context.hpp"
+#include "dimguard/sizes/formula_types.hpp"
 #include "dimguard/sizes/pipeline.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/shape.hpp"

@@ -38,4 +38,17 @@ struct Auto {
   static constexpr Hint hint = Hint::Auto;
 };
 
+/// An axis whose size is a formula of named ones, as in `Derived<"2*n + 1", Dynamic<"n">>`.
+template <detail::FixedString Text, class... Roots>
+struct Derived {
+  static constexpr Hint hint = detail::strongest_hint<Roots...>();
+};
+
+/// An axis whose size an operation computes, from sizes whose strongest hint is `Strongest`. A STATIC one is a number
+/// by the time it is traced. One that depends on data is DYNAMIC.
+template <Hint Strongest>
+struct Computed {
+  static constexpr Hint hint = Strongest;
+};
+
 }  // namespace dimguard

@@ -5,6 +5,11 @@
 
 #include "dimguard/policy/axes.hpp"
 
+// A `static_assert` takes only a literal, and formulas refuse with the same words.
+#define DIMGUARD_ONE_NAME_ONE_DIMENSION \
+  "dimguard: one name is one dimension, but here it has two hints or two ranges; declare it alike everywhere, or use " \
+  "two names"
+
 namespace dimguard {
 namespace detail {
 
@@ -37,9 +42,7 @@ template <GuardMode Guards, class... Axes>
 struct PerDimension {
   static_assert((!detail::axis_info<Axes>.name.empty() && ...),
                 "dimguard: each axis of PerDimension is a Dynamic or an Auto with a name; leave static sizes out");
-  static_assert(detail::each_name_means_one_thing(detail::axis_infos<Axes...>),
-                "dimguard: one name is one dimension, but here it has two hints or two ranges; declare it alike "
-                "everywhere, or use two names");
+  static_assert(detail::each_name_means_one_thing(detail::axis_infos<Axes...>), DIMGUARD_ONE_NAME_ONE_DIMENSION);
 
   /// `Backed` or `Oblivious`.
   using guards = Guards;

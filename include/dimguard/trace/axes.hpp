@@ -7,19 +7,6 @@
 
 namespace dimguard {
 
-/// An axis whose size is a formula of named ones, as in `Derived<"2*n + 1", Dynamic<"n">>`.
-template <detail::FixedString Formula, class... Roots>
-struct Derived {
-  static constexpr Hint hint = detail::strongest_hint<Roots...>();
-};
-
-/// An axis whose size an operation computes, from sizes whose strongest hint is `Strongest`. A STATIC one is a number
-/// by the time it is traced. One that depends on data is DYNAMIC.
-template <Hint Strongest>
-struct Computed {
-  static constexpr Hint hint = Strongest;
-};
-
 /// A number that types keep track of, wherever a size is expected: `fixed<4>` where a plain `4` would be `Computed`.
 template <std::int64_t Number>
 inline constexpr Static<Number> fixed{};
