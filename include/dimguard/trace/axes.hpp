@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "dimguard/policy/axes.hpp"
+#include "dimguard/trace/impl/formula_axes.hpp"
 
 namespace dimguard {
 
@@ -44,24 +45,40 @@ inline constexpr bool is_one = std::is_same_v<Axis, Static<1>>;
 template <class... Axes>
 using ComputedFrom = Computed<strongest_hint<Axes...>()>;
 
-/// The axis of `Number` if all operands are numbers.
-template <std::int64_t Number, class... Operands>
-using NumberOrComputed =
-    std::conditional_t<(is_numeric_axis<Operands> && ...), Static<Number>, ComputedFrom<Operands...>>;
+/// The axis of a size that an operation computes: `Number` if all operands are numbers, and the formula `Text` if they
+/// have formulas.
+template <FixedString Text, std::int64_t Number, class... Operands>
+using SizeFrom =
+    FormulaOr<Text, std::conditional_t<(is_numeric_axis<Operands> && ...), Static<Number>, ComputedFrom<Operands...>>,
+              Operands...>;
 
-template <class... Axes>
-using SumOf = NumberOrComputed<(std::int64_t{0} + ... + number_of<Axes>), Axes...>;
+template <class A, class B>
+using Plus = SizeFrom<"{0} + {1}", number_of<A> + number_of<B>, A, B>;
+template <class A, class B>
+using Times = SizeFrom<"{0} * {1}", number_of<A> * number_of<B>, A, B>;
 
-template <class... Axes>
-struct ProductRule {
-  using type = NumberOrComputed<(std::int64_t{1} * ... * number_of<Axes>), Axes...>;
+template <template <class, class> class Rule, class None, class... Axes>
+struct Folded {
+  using type = None;
 };
-template <class Axis>
-struct ProductRule<Axis> {
+template <template <class, class> class Rule, class None, class Axis>
+struct Folded<Rule, None, Axis> {
   using type = Axis;
 };
+template <template <class, class> class Rule, class None, class A, class B, class... Axes>
+struct Folded<Rule, None, A, B, Axes...> : Folded<Rule, None, Rule<A, B>, Axes...> {};
+
 template <class... Axes>
-using ProductOf = typename ProductRule<Axes...>::type;
+using SumOf = typename Folded<Plus, Static<0>, Axes...>::type;
+template <class... Axes>
+using ProductOf = typename Folded<Times, Static<1>, Axes...>::type;
+
+template <class A, class B>
+inline constexpr bool always_equal = verdict<Relation::Equal, A, B> == Verdict::Holds;
+template <class Axis>
+inline constexpr bool is_never_one = verdict<Relation::Equal, Axis, Static<1>> == Verdict::Fails;
+template <std::int64_t Number>
+inline constexpr bool is_never_one<Static<Number>> = Number != 1;
 
 template <class A, class B>
 inline constexpr bool may_be_equal = !is_numeric_axis<A> || !is_numeric_axis<B> || std::is_same_v<A, B>;
@@ -85,14 +102,40 @@ struct SameSize {
 };
 
 template <class A, class B>
-using BroadcastSize = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_numeric_axis<A> && !is_one<A>), A,
-                                         std::conditional_t<is_one<A> || is_numeric_axis<B>, B, ComputedFrom<A, B>>>;
+  requires HaveFormulas<A, B>
+struct SameSize<A, B> : MustEqual<A, B> {
+  using type = Exact<std::conditional_t<is_numeric_axis<B>, B, A>>;
+};
+
+template <class A, class B>
+struct BroadcastSize {
+  using type = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_numeric_axis<A> && !is_one<A>), A,
+                                  std::conditional_t<is_one<A> || is_numeric_axis<B>, B, ComputedFrom<A, B>>>;
+};
+/// A size that is never 1 is the result wherever there is one.
+template <class A, class B>
+  requires(!std::is_same_v<A, B> && !is_one<A> && !is_one<B>) && HaveFormulas<A, B>
+struct BroadcastSize<A, B> : MustBroadcast<A, B> {
+  using type = std::conditional_t<
+      is_numeric_axis<B>, B,
+      std::conditional_t<is_never_one<Exact<A>> || always_equal<A, B>, Exact<A>,
+                         std::conditional_t<is_never_one<Exact<B>>, Exact<B>, ComputedFrom<A, B>>>>;
+};
 
 /// `From` is stretched to `To`, and not the other way.
 template <class From, class To>
-struct StretchedSize : std::conditional_t<is_numeric_axis<From> && !is_one<From>, SameSize<From, To>, std::true_type> {
+struct StretchedSize : std::conditional_t<is_numeric_axis<From> && !is_one<From>, SameSize<From, To>,
+                                          MustStretch<From, To>> {
   using type = To;
 };
+
+/// How many numbers there are from 0 up to but not including `Stop`.
+template <class Stop>
+using CountUpTo = FormulaOr<"max({0}, 0)", std::conditional_t<(number_of<Stop> < 0), Static<0>, Stop>, Stop>;
+
+/// For a size that an operation is given for an axis of its result.
+template <class Axis>
+using NotNegative = MustNotExceed<Static<0>, Axis>;
 
 template <std::int64_t Axis, std::size_t Rank>
 inline constexpr bool is_in_range = Axis >= -static_cast<std::int64_t>(Rank) && Axis < static_cast<std::int64_t>(Rank);

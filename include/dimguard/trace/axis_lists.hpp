@@ -32,6 +32,17 @@ struct AxesOf<Traced<T, Axes...>> {
                        Axes..., New...>...>* splice(std::index_sequence<Index...>);
 };
 
+/// Whether the tensor is traced with formulas. One whose sizes are all numbers does not show it.
+template <class X>
+inline constexpr bool shows_formula = false;
+template <class T, class... Axes>
+inline constexpr bool shows_formula<Traced<T, Axes...>> = (is_normal_form<Axes> || ...);
+
+template <class T, class... Axes, std::int64_t Index>
+struct AxisWithin<Traced<T, Axes...>, Index> {
+  using type = Nth<AxisIndex<Index, sizeof...(Axes)>::value, Axes...>;
+};
+
 template <class X, std::size_t Index>
 using AxisAt = typename AxesOf<X>::template At<Index>;
 
@@ -68,7 +79,7 @@ struct Broadcasting<T, X, Y, std::index_sequence<Index...>> {
   static constexpr std::size_t rank = sizeof...(Index);
   static_assert((may_broadcast<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>> && ...),
                 "dimguard: these static sizes do not broadcast; they must be equal, or one of them must be 1");
-  using type = Traced<T, BroadcastSize<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>>...>;
+  using type = Traced<T, typename BroadcastSize<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>>::type...>;
 };
 
 // After a failed check Clang makes a local alias of such a type `int`, and further errors follow. So functions spell

@@ -49,20 +49,6 @@ T refilled(T structure, const Handles& list, std::size_t& next) {
   return structure;
 }
 
-/// The same handles in a structure of other tensor types, which the caller vouches for.
-template <class To, class From>
-To retyped(const From& from) {
-  if constexpr (std::is_same_v<To, From>) {
-    return from;
-  } else if constexpr (holds_handle<To>) {
-    return make_traced<To>(handle_of(from));
-  } else {
-    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      return To{retyped<std::tuple_element_t<Index, To>>(std::get<Index>(from))...};
-    }(std::make_index_sequence<std::tuple_size_v<To>>{});
-  }
-}
-
 /// The type that holds the result of either branch. `Decider` is the axis that stands for the condition's hint.
 template <class Decider, class A, class B>
 struct EitherOf {
@@ -72,7 +58,7 @@ struct EitherOf {
 
 template <class Decider, class A, class B>
 using EitherSize =
-    std::conditional_t<std::is_same_v<A, B>, A,
+    std::conditional_t<std::is_same_v<A, B> || always_equal<A, B>, A,
                        std::conditional_t<is_static<Decider, A, B>, Computed<Hint::Static>, Computed<Hint::Auto>>>;
 
 template <class Decider, class T, class... A, class U, class... B>
@@ -150,6 +136,8 @@ concept Predicate = is_condition<Holds> || is_traced<Holds> || std::is_same_v<Ho
 /// here on it is known, within this branch or loop body.
 template <detail::Predicate Holds>
 void check(const Holds& holds, const detail::Here& here = detail::Here::current()) {
+  static_assert(!std::is_same_v<Holds, Condition<detail::Decided<false>>>,
+                "dimguard: this check fails at every size; correct the condition, or the declared ranges");
   detail::assert_holds(here, detail::holds_of(holds, here));
 }
 

@@ -9,7 +9,7 @@ namespace detail {
 
 template <class Axis>
 struct DeclaredAxis {
-  static_assert(always_false<Axis>, "dimguard: an input's axis must be Static, Dynamic, Auto or Derived");
+  static_assert(always_false<Axis>, "dimguard: an input's axis must be Static, Dynamic, Auto, Derived or Formula");
   static InputAxis declare(std::vector<DimensionHint>& /*hints*/) { return 0; }
 };
 
@@ -35,16 +35,21 @@ struct DeclaredAxis<Dynamic<Text, Min, Max>> : DeclaredSymbol<Hint::Dynamic, Tex
 template <FixedString Text, std::int64_t Min, std::int64_t Max>
 struct DeclaredAxis<Auto<Text, Min, Max>> : DeclaredSymbol<Hint::Auto, Text, Min, Max> {};
 
-template <FixedString Formula, class... Roots>
-struct DeclaredAxis<Derived<Formula, Roots...>> {
+template <FixedString Text, class... Roots>
+struct DeclaredAxis<Derived<Text, Roots...>> {
   static_assert(sizeof...(Roots) > 0 && (is_named<Roots> && ...),
                 "dimguard: Derived needs the Dynamic or Auto dimensions that its formula names, after the formula");
   static InputAxis declare(std::vector<DimensionHint>& hints) {
     (DeclaredAxis<Roots>::declare(hints), ...);
-    hints.push_back({.name = Formula.text, .hint = strongest_hint<Roots...>(), .formula = Formula.text});
-    return Formula.text;
+    hints.push_back({.name = Text.text, .hint = strongest_hint<Roots...>(), .formula = Text.text});
+    return Text.text;
   }
 };
+
+template <FixedString Text, class... Roots>
+struct DeclaredAxis<NormalForm<Text, Roots...>>
+    : DeclaredAxis<std::conditional_t<std::is_same_v<NormalForm<Text, Roots...>, Exact<Nth<0, Roots...>>>,
+                                      Nth<0, Roots...>, Derived<Text, Roots...>>> {};
 
 template <class T>
 struct KnownElement {
@@ -118,7 +123,7 @@ auto item(const Traced<T, Axes...>& x, const detail::Here& here = detail::Here::
 /// A tensor of these sizes that holds `value`: a number, a size or a tensor of rank 0.
 template <class T = float, class... Axes, detail::TensorLike S>
 auto full(const Sizes<Axes...>& sizes, const S& value, const detail::Here& here = detail::Here::current()) {
-  static_assert(detail::checked<detail::RankIs<detail::AsTraced<T, S>, 0>>);
+  static_assert(detail::checked<detail::RankIs<detail::AsTraced<T, S>, 0>, detail::NotNegative<Axes>...>);
   return detail::make_traced<Traced<T, Axes...>>(
       detail::filled(here, detail::operand_of<T>(value, here), detail::TraceAccess::sizes(sizes)));
 }
@@ -138,8 +143,7 @@ auto ones(const Sizes<Axes...>& sizes, const detail::Here& here = detail::Here::
 /// 0, 1 and so on, up to but not including `stop`.
 template <class T = std::int64_t, detail::SizeLike Stop>
 auto arange(const Stop& stop, const detail::Here& here = detail::Here::current()) {
-  using Axis = std::conditional_t<(detail::number_of<detail::AxisOf<Stop>> < 0), Static<0>, detail::AxisOf<Stop>>;
-  return detail::make_traced<Traced<T, Axis>>(
+  return detail::make_traced<Traced<T, detail::CountUpTo<detail::AxisOf<Stop>>>>(
       detail::counted_from(here, element_type_of<T>, {{0}, detail::any_size_of(stop), {1}}));
 }
 
@@ -150,7 +154,7 @@ auto arange(const Start& start, const Stop& stop, const Step& step = {},
   using namespace detail;
   constexpr std::int64_t count =
       -floor_quotient(number_of<AxisOf<Start>> - number_of<AxisOf<Stop>>, number_of<AxisOf<Step>>);
-  using Axis = NumberOrComputed<(count < 0 ? 0 : count), AxisOf<Start>, AxisOf<Stop>, AxisOf<Step>>;
+  using Axis = SizeFrom<"max(-(({0} - {1}) // {2}), 0)", (count < 0 ? 0 : count), AxisOf<Start>, AxisOf<Stop>, AxisOf<Step>>;
   return make_traced<Traced<T, Axis>>(
       counted_from(here, element_type_of<T>, {any_size_of(start), any_size_of(stop), any_size_of(step)}));
 }

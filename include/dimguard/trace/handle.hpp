@@ -46,6 +46,23 @@ DIMGUARD_INLINE AnySize item_of(const Here& here, const Handle& tensor);
 /// The number that a STATIC size is.
 DIMGUARD_INLINE std::int64_t number_in(const AnySize& size);
 
+/// An `AnySize` that constant expressions can make, so that `if constexpr` can compare sizes. Clang allows no destructor
+/// there, so it knows its trace by a serial number.
+class StoredSize {
+ public:
+  /// One that only a type knows. Using it throws `UsageError`.
+  constexpr StoredSize() = default;
+  constexpr explicit StoredSize(std::int64_t number) : dim_(number), trace_(0) {}
+  DIMGUARD_INLINE StoredSize(const AnySize& size);
+
+  DIMGUARD_INLINE operator AnySize() const;
+  constexpr std::int64_t number() const { return std::is_constant_evaluated() ? DimAccess::offset(dim_) : number_in(*this); }
+
+ private:
+  Dim dim_{};
+  std::optional<std::uint64_t> trace_{};  // 0 for none
+};
+
 // clang-format off
 enum class SizeOp : std::uint8_t {
   Add, Subtract, Multiply, FloorDivide, CeilDivide, Remainder, Min, Max, Equal, NotEqual, Less, LessEqual, And, Or,
@@ -88,6 +105,11 @@ class Trace : public std::enable_shared_from_this<Trace> {
   static DIMGUARD_INLINE TracePtr needed_by(const Here& here, const char* what, const Handles& tensors,
                                             const AnySizes& sizes = {});
 
+  /// A number, other than 0, that no other trace has had.
+  DIMGUARD_INLINE std::uint64_t serial();
+  /// The trace of that number; once it has ended, an empty shell.
+  static DIMGUARD_INLINE TracePtr with_serial(std::uint64_t serial);
+
   /// Throws `UsageError` if the trace has ended.
   DIMGUARD_INLINE BasicBuilder& builder() const;
   DIMGUARD_INLINE BasicBuilder& builder_at(const Here& here);
@@ -117,6 +139,7 @@ class Trace : public std::enable_shared_from_this<Trace> {
   std::unique_ptr<BasicBuilder> builder_;
   std::unordered_map<const void*, Made> made_;
   std::vector<NodeData*> unplaced_;
+  std::uint64_t serial_ = 0;
 };
 
 }  // namespace dimguard::detail

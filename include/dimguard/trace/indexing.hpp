@@ -34,8 +34,12 @@ constexpr std::int64_t slice_count(std::int64_t size, std::int64_t start, std::i
 template <class Axis, class Start, class Stop, class Step>
 struct SlicedSize {
   static_assert(number_of<Step> >= 1, "dimguard: a slice's step must be positive; reverse the axis with flip");
-  using type = NumberOrComputed<slice_count(number_of<Axis>, number_of<Start>, number_of<Stop>, number_of<Step>), Axis,
-                                Start, Stop, Step>;
+  // A start past the end, or a stop before the beginning, needs no clamping: the count is 0 either way.
+  // The last operand says that the stop is `to_end`.
+  using type = SizeFrom<"max(0, -((select({1} >= 0, {1}, max({1} + {0}, 0)) - "
+ "select({4}, {0}, select({2} >= 0, min({2}, {0}), {2} + {0}))) // {3}))",
+                        slice_count(number_of<Axis>, number_of<Start>, number_of<Stop>, number_of<Step>), Axis, Start,
+                        Stop, Step, Static<(number_of<Stop> == no_bound ? 1 : 0)>>;
 };
 
 template <class X, std::size_t Axis, class Start, class Stop, class Step>
@@ -46,6 +50,18 @@ struct IndexWithin {
   static_assert(!is_numeric_axis<Axis> || !is_numeric_axis<Index> ||
                     (number_of<Index> >= -number_of<Axis> && number_of<Index> < number_of<Axis>),
                 "dimguard: this index is out of range for the static size; count from 0, or from -1 at the back");
+};
+template <class Axis, class Index>
+  requires HaveFormulas<Axis, Index>
+struct IndexWithin<Axis, Index>
+    : MustNotExceed<std::conditional_t<verdict<Relation::AtMost, Index, Static<-1>> == Verdict::Holds || (number_of<Index> < 0),
+                                       Formula<"-{0}", Index>, Formula<"{0} + 1", Index>>, Exact<Axis>> {};
+
+/// Between numbers the algebra is not asked, so a tensor that has formulas asks for it here.
+template <class Count, class Axis>
+struct CountWithin {
+  static_assert(number_of<Count> >= 0 && number_of<Count> <= number_of<Axis>,
+                "dimguard: the count is negative or exceeds the static size of the axis; ask for fewer elements");
 };
 
 template <class X, class Mask, std::size_t... Index>
@@ -121,7 +137,11 @@ template <std::int64_t Axis = -1, class T, class... Axes, detail::SizeLike Count
 auto topk(const Traced<T, Axes...>& x, const Count& count, const detail::Here& here = detail::Here::current()) {
   using namespace detail;
   constexpr std::size_t axis = AxisIndex<Axis, sizeof...(Axes)>::value;
-  static_assert(checked<NumericElement<T>>);
+  using Along = Nth<axis, Axes...>;
+  static_assert(checked<NumericElement<T>, NotNegative<AxisOf<Count>>, MustNotExceed<AxisOf<Count>, Along>>);
+  if constexpr (shows_formula<Traced<T, Axes...>> && is_numeric_axis<AxisOf<Count>> && is_numeric_axis<Along>) {
+    static_assert(checked<CountWithin<AxisOf<Count>, Along>>);
+  }
   const Handles both = largest(here, handle_of(x), axis, any_size_of(count));
   return std::pair(make_traced<WithAxis<Traced<T, Axes...>, axis, AxisOf<Count>>>(both[0]),
                    make_traced<WithAxis<Traced<std::int64_t, Axes...>, axis, AxisOf<Count>>>(both[1]));

@@ -58,13 +58,17 @@ Handles handles_of(const List& parts) {
 template <class List>
 concept TracedList = AnyTraced<typename List::value_type>;
 
-template <class Axis, std::size_t Count, std::size_t Index>
-using ChunkSize =
-    NumberOrComputed<fold_sizes(SizeOp::Max, 0,
-                                fold_sizes(SizeOp::Min, fold_sizes(SizeOp::CeilDivide, number_of<Axis>, Count),
-                                           number_of<Axis> - (fold_sizes(SizeOp::CeilDivide, number_of<Axis>, Count) *
-                                                              std::int64_t{Index}))),
-                     Axis>;
+template <class Axis, std::int64_t Count, std::int64_t Index, std::int64_t Each = fold_sizes(SizeOp::CeilDivide, number_of<Axis>, Count)>
+using ChunkSize = SizeFrom<"max(0, min(-(-{0} // {1}), {0} + {2} * (-{0} // {1})))",
+                           fold_sizes(SizeOp::Max, 0, fold_sizes(SizeOp::Min, Each, number_of<Axis> - (Each * Index))),
+                           Axis, Static<Count>, Static<Index>>;
+
+/// An array's length is in its type, and a vector's is not.
+template <class List>
+struct LengthOf : std::type_identity<Computed<Hint::Static>> {};
+template <class X, std::size_t Count>
+struct LengthOf<std::array<X, Count>>
+    : std::conditional<shows_formula<X>, Static<std::int64_t{Count}>, Computed<Hint::Static>> {};
 
 template <class X, std::size_t Axis, class... Each, std::size_t... Index>
 std::tuple<WithAxis<X, Axis, Each>...> parts_from(const Handles& parts, std::index_sequence<Index...> /*all*/) {
@@ -73,7 +77,7 @@ std::tuple<WithAxis<X, Axis, Each>...> parts_from(const Handles& parts, std::ind
 
 template <class X, std::size_t Axis, std::size_t... Index>
 auto chunks_from(const Handles& parts, std::index_sequence<Index...> all) {
-  return parts_from<X, Axis, ChunkSize<AxisAt<X, Axis>, sizeof...(Index), Index>...>(parts, all);
+  return parts_from<X, Axis, ChunkSize<AxisAt<X, Axis>, std::int64_t{sizeof...(Index)}, std::int64_t{Index}>...>(parts, all);
 }
 
 }  // namespace detail
@@ -101,7 +105,7 @@ auto cat(const List& parts, const detail::Here& here = detail::Here::current()) 
   using namespace detail;
   using X = typename List::value_type;
   constexpr std::size_t axis = AxisIndex<Axis, X::rank>::value;
-  return make_traced<WithAxis<X, axis, ComputedFrom<AxisAt<X, axis>>>>(joined(here, handles_of(parts), axis, false));
+  return make_traced<WithAxis<X, axis, Times<AxisAt<X, axis>, typename LengthOf<List>::type>>>(joined(here, handles_of(parts), axis, false));
 }
 
 /// Joins the tensors of a tuple along a new axis, which is `Axis` of the result.
@@ -125,7 +129,7 @@ auto stack(const List& parts, const detail::Here& here = detail::Here::current()
   using namespace detail;
   using X = typename List::value_type;
   constexpr std::size_t axis = AxisIndex<Axis, X::rank + 1>::value;
-  return make_traced<Spliced<X, axis, 0, Computed<Hint::Static>>>(joined(here, handles_of(parts), axis, true));
+  return make_traced<Spliced<X, axis, 0, typename LengthOf<List>::type>>(joined(here, handles_of(parts), axis, true));
 }
 
 /// A tuple of parts of these sizes along `Axis`, to whose size they must add up.
@@ -133,7 +137,9 @@ template <std::int64_t Axis, detail::AnyTraced X, class... Each>
 auto split(const X& x, const Sizes<Each...>& sizes, const detail::Here& here = detail::Here::current()) {
   using namespace detail;
   constexpr std::size_t axis = AxisIndex<Axis, X::rank>::value;
-  if constexpr (is_static<Each...>) static_assert(checked<SameSize<AxisAt<X, axis>, SumOf<Each...>>>);
+  if constexpr (is_static<Each...> || HaveFormulas<AxisAt<X, axis>, SumOf<Each...>>) {
+    static_assert(checked<SameSize<AxisAt<X, axis>, SumOf<Each...>>, NotNegative<Each>...>);
+  }
   return parts_from<X, axis, Each...>(parted(here, handle_of(x), axis, TraceAccess::sizes(sizes)),
                                       std::index_sequence_for<Each...>{});
 }
@@ -155,6 +161,7 @@ auto pad(const X& x, const Before& before, const After& after, const Fill& fill 
   using namespace detail;
   constexpr std::size_t axis = AxisIndex<Axis, X::rank>::value;
   using Result = WithAxis<X, axis, SumOf<AxisAt<X, axis>, AxisOf<Before>, AxisOf<After>>>;
+  static_assert(checked<NotNegative<AxisAt<Result, axis>>>);
   const AnySizes amounts{any_size_of(before), any_size_of(after)};
   if constexpr (std::is_same_v<Fill, Padding>) {
     return make_traced<Result>(

@@ -18,6 +18,52 @@ DIMGUARD_INLINE Handle strided_view(const Here& here, const Handle& x, const Any
 template <class Axis, class... List>
 inline constexpr int occurrences = (0 + ... + int{std::is_same_v<Axis, List>});
 
+/// `Sizes<Passed..., Axes...>` without the first `Gone` among `Axes`.
+template <class Gone, class Passed, class... Axes>
+struct WithoutOne {
+  using type = Passed;
+};
+template <class Gone, class... Passed, class Axis, class... Axes>
+struct WithoutOne<Gone, Sizes<Passed...>, Axis, Axes...>
+    : std::conditional_t<std::is_same_v<Axis, Gone>, std::type_identity<Sizes<Passed..., Axes...>>,
+                         WithoutOne<Gone, Sizes<Passed..., Axis>, Axes...>> {};
+
+/// The formula of `rest`, worked out as the tracer does: a size that both sides have cancels, and the others divide.
+template <class From, class Divisor, class... To>
+struct Remaining;
+template <class... From, class Divisor>
+struct Remaining<Sizes<From...>, Divisor> {
+  using type = Formula<"{0} // {1}", ProductOf<From...>, Divisor>;
+};
+template <class... From, class Divisor, class Axis, class... To>
+struct Remaining<Sizes<From...>, Divisor, Axis, To...>
+    : Remaining<typename WithoutOne<Axis, Sizes<>, From...>::type,
+                std::conditional_t<(occurrences<Axis, Static<-1>, From...> > 0), Divisor, Times<Divisor, Axis>>, To...> {
+};
+
+/// What formulas add to a reshape's type and checks. Without them, `rest` is `Otherwise`.
+template <bool Applies, class Otherwise, class From, class... To>
+struct ReshapeFormulas {
+  using Rest = Otherwise;
+};
+template <class Otherwise, class... From, class... To>
+  requires(occurrences<Static<-1>, To...> == 0)
+struct ReshapeFormulas<true, Otherwise, Sizes<From...>, To...>
+    : MustHoldAsMany<ProductOf<Exact<From>...>, ProductOf<Exact<To>...>> {
+  using Rest = Otherwise;
+};
+template <class Otherwise, class... From, class... To>
+  requires(occurrences<Static<-1>, To...> == 1)
+struct ReshapeFormulas<true, Otherwise, Sizes<From...>, To...> {
+  using Found = typename Remaining<Sizes<Exact<From>...>, Static<1>, Exact<To>...>::type;
+  using Rest = std::conditional_t<has_formula<Found>, Found, Otherwise>;
+  // That the division leaves nothing is a requirement, unless it always leaves something.
+  using Before = ProductOf<Exact<From>...>;
+  using After = ProductOf<std::conditional_t<std::is_same_v<To, Static<-1>>, Found, Exact<To>>...>;
+  static_assert(sizeof(std::conditional_t<verdict<Relation::Equal, Before, After> == Verdict::Fails,
+                                          MustHoldAsMany<Before, After>, int>) > 0);
+};
+
 template <class From, class To>
 struct Reshaped;
 
@@ -41,8 +87,10 @@ struct Reshaped<Traced<T, From...>, Sizes<To...>> {
 
   // A remainder may be any kind of size, and a plain integer may be a -1 that stands for one.
   using Open = std::conditional_t<is_static<From..., To...>, Computed<Hint::Static>, Computed<Hint::Auto>>;
-  using Rest = std::conditional_t<is_decided, Static<(after == 0 ? 0 : before / after)>,
-                                  std::conditional_t<(is_numeric_axis<To> && ...), ComputedFrom<From...>, Open>>;
+  using Plain = std::conditional_t<is_decided, Static<(after == 0 ? 0 : before / after)>,
+                                   std::conditional_t<(is_numeric_axis<To> && ...), ComputedFrom<From...>, Open>>;
+  using Rest = typename ReshapeFormulas<!is_decided && HaveFormulas<From..., To...>, Plain, Sizes<From...>, To...>::Rest;
+  static_assert(checked<NotNegative<To>...>);
   using type =
       Traced<T, std::conditional_t<std::is_same_v<To, Static<-1>>, Rest,
                                    std::conditional_t<std::is_same_v<To, Computed<Hint::Static>>, Open, To>>...>;
@@ -50,10 +98,12 @@ struct Reshaped<Traced<T, From...>, Sizes<To...>> {
 
 template <class Axis>
 struct Squeezable {
-  static_assert(Axis::hint != Hint::Dynamic,
+  static constexpr Verdict found = verdict<Relation::Equal, Axis, Static<1>>;
+  static constexpr bool keeps_axes_dynamic = is_normal_form<Axis> ? found != Verdict::Narrows : Axis::hint != Hint::Dynamic;
+  static_assert(keeps_axes_dynamic,
                 "dimguard: squeezing a DYNAMIC axis would fix it to 1; declare it Static<1>, or use with_squeezed to "
                 "squeeze it only when it is 1");
-  static_assert(may_be_equal<Axis, Static<1>>, "dimguard: only an axis of size 1 can be squeezed; choose another axis");
+  static_assert(!is_never_one<Axis>, "dimguard: only an axis of size 1 can be squeezed; choose another axis");
 };
 
 template <class Result, class... Axes>
@@ -126,7 +176,7 @@ auto expand(const Traced<T, From...>& x, const Sizes<To...>& sizes,
             const detail::Here& here = detail::Here::current()) {
   using namespace detail;
   static_assert(checked<RankIs<Traced<T, From...>, 0, sizeof...(To)>,
-                        Aligned<StretchedSize, T, Traced<T, From...>, Traced<T, To...>>>);
+                        Aligned<StretchedSize, T, Traced<T, From...>, Traced<T, To...>>, NotNegative<To>...>);
   static_assert(((number_of<To> >= 0) && ...), "dimguard: expand takes no negative size; give the axis's own size");
   return make_traced<Traced<T, To...>>(expand_to(here, handle_of(x), TraceAccess::sizes(sizes)));
 }
@@ -136,6 +186,7 @@ template <class T, class... Axes, class... Counts>
 auto tile(const Traced<T, Axes...>& x, const Sizes<Counts...>& counts,
           const detail::Here& here = detail::Here::current()) {
   using namespace detail;
+  static_assert(checked<NotNegative<Counts>...>);
   if constexpr (RankIs<Traced<T, Axes...>, sizeof...(Counts)>::value) {
     return make_traced<Traced<T, std::conditional_t<is_one<Counts>, Axes, ProductOf<Axes, Counts>>...>>(
         repeat_by(here, handle_of(x), TraceAccess::sizes(counts)));
@@ -177,7 +228,7 @@ auto as_strided(const X& x, const Sizes<Axes...>& sizes, const Sizes<Strides...>
                 const detail::Here& here = detail::Here::current()) {
   using namespace detail;
   static_assert(checked<RankIs<Sizes<Strides...>, sizeof...(Axes)>>);
-  return make_traced<Traced<typename X::element, Axes...>>(
+  return make_traced<Traced<typename X::element, FormulaOr<"max({0}, 0)", Axes, Axes>...>>(
       strided_view(here, handle_of(x), TraceAccess::sizes(sizes), TraceAccess::sizes(strides), any_size_of(offset)));
 }
 

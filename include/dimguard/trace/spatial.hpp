@@ -40,7 +40,8 @@ constexpr std::int64_t stride_of(const Window& window, std::size_t axis) {
   return stated != 0 ? stated : window.size.numbers[axis] != 0 ? window.size.numbers[axis] : 1;
 }
 
-template <Window Moves, std::size_t Index, class Axis, class Kernel>
+/// A convolution needs `Least` = 1 position of its window, and pooling none.
+template <Window Moves, std::size_t Index, class Axis, class Kernel, std::int64_t Least>
 struct WindowedSize {
   static constexpr std::size_t index = Index < 3 ? Index : 2;
   static constexpr std::int64_t growth =
@@ -49,8 +50,12 @@ struct WindowedSize {
       !is_numeric_axis<Axis> || !is_numeric_axis<Kernel> || number_of<Axis> + growth >= 1;
   static_assert(window_fits, "dimguard: the window is larger than this static size; pad more, or use a smaller one");
   static constexpr bool keeps = is_numeric_axis<Kernel> && growth == 0 && stride_of(Moves, index) == 1;
-  using type = std::conditional_t<
-      keeps, Axis, NumberOrComputed<((number_of<Axis> + growth - 1) / stride_of(Moves, index)) + 1, Axis, Kernel>>;
+  using Positions = SizeFrom<"({0} + {2} - {3} * ({1} - 1) - 1) // {4} + 1",
+                             ((number_of<Axis> + growth - 1) / stride_of(Moves, index)) + 1, Axis, Kernel,
+                             Static<2 * Moves.padding.numbers[index]>, Static<Moves.dilation.numbers[index]>,
+                             Static<stride_of(Moves, index)>>;
+  static_assert(sizeof(MustNotExceed<Static<Least>, Positions>) > 0);
+  using type = std::conditional_t<keeps, Axis, Positions>;
 };
 
 template <Window Moves, class X, class W, class = std::make_index_sequence<larger(X::rank, 2) - 2>>
@@ -62,7 +67,7 @@ struct Convolved<Moves, X, W, std::index_sequence<Index...>> {
   static_assert(checked<FloatingOperands<X, W>, RankIs<X, 3, 5>, RankIs<W, X::rank>,
                         SameSize<AxisAt<X, 1>, ProductOf<AxisAt<W, 1>, Static<Moves.groups>>>>);
   using type = Traced<typename X::element, AxisAt<X, 0>, AxisAt<W, 0>,
-                      typename WindowedSize<Moves, Index, AxisAt<X, Index + 2>, AxisAt<W, Index + 2>>::type...>;
+                      typename WindowedSize<Moves, Index, AxisAt<X, Index + 2>, AxisAt<W, Index + 2>, 1>::type...>;
 };
 
 template <Window Moves, class X, std::size_t... Index>
@@ -71,7 +76,7 @@ auto pooled(const Here& here, Op op, const X& x, std::index_sequence<Index...> /
   static_assert(checked<FloatingElement<typename X::element>, RankIs<X, 3, 5>>);
   return make_traced<Traced<
       typename X::element, AxisAt<X, 0>, AxisAt<X, 1>,
-      typename WindowedSize<Moves, Index, AxisAt<X, Index + 2>, Static<Moves.size.numbers[Index % 3]>>::type...>>(
+      typename WindowedSize<Moves, Index, AxisAt<X, Index + 2>, Static<Moves.size.numbers[Index % 3]>, 0>::type...>>(
       windowed(here, op, {handle_of(x)}, Moves));
 }
 
@@ -112,7 +117,7 @@ auto interpolate(const X& x, const Sizes<Axes...>& sizes, Interpolation mode = I
                  const detail::Here& here = detail::Here::current()) {
   using namespace detail;
   constexpr std::size_t count = sizeof...(Axes);
-  static_assert(checked<FloatingElement<typename X::element>, RankIs<X, count, any_rank>>);
+  static_assert(checked<FloatingElement<typename X::element>, RankIs<X, count, any_rank>, NotNegative<Axes>...>);
   return make_traced<Spliced<X, larger(X::rank, count) - count, count, Axes...>>(
       resampled(here, handle_of(x), TraceAccess::sizes(sizes), mode));
 }

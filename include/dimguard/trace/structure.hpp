@@ -9,6 +9,7 @@
 #include <boost/hana/first.hpp>
 #include <boost/hana/for_each.hpp>
 #include <boost/hana/second.hpp>
+#include <boost/hana/unpack.hpp>
 
 #include "dimguard/trace/traced.hpp"
 
@@ -102,6 +103,57 @@ struct HandleFinder {
   std::vector<Handle*> found;
 };
 
+/// The same structure, with formulas in its tensors' types. The members of a struct are declared, and stay as they are.
+template <class T>
+struct WithFormulas {
+  using type = T;
+};
+template <class T, class... Axes>
+struct WithFormulas<Traced<T, Axes...>> {
+  using type = Traced<T, Exact<Axes>...>;
+};
+template <class T>
+struct WithFormulas<std::optional<T>> {
+  using type = std::optional<typename WithFormulas<T>::type>;
+};
+template <class T>
+struct WithFormulas<std::vector<T>> {
+  using type = std::vector<typename WithFormulas<T>::type>;
+};
+template <class T, std::size_t Count>
+struct WithFormulas<std::array<T, Count>> {
+  using type = std::array<typename WithFormulas<T>::type, Count>;
+};
+template <template <class...> class Tuple, class... Parts>
+  requires(is_tuple<Tuple<Parts...>> || is_hana_tuple<Tuple<Parts...>>)
+struct WithFormulas<Tuple<Parts...>> {
+  using type = Tuple<typename WithFormulas<Parts>::type...>;
+};
+
+/// The same handles in a structure of other tensor types, which the caller vouches for.
+template <class To, class From>
+To retyped(From from) {
+  if constexpr (std::is_same_v<To, From>) {
+    return from;
+  } else if constexpr (holds_handle<To>) {
+    return make_traced<To>(handle_of(from));
+  } else if constexpr (is_optional<To>) {
+    return from ? To(retyped<typename To::value_type>(std::move(*from))) : To();
+  } else if constexpr (is_hana_tuple<To>) {
+    return [&]<class... Parts>(const boost::hana::tuple<Parts...>*) {
+      return boost::hana::unpack(std::move(from), [](auto... parts) { return To{retyped<Parts>(std::move(parts))...}; });
+    }(static_cast<const To*>(nullptr));
+  } else if constexpr (requires(To list) { list.reserve(0); }) {
+    To list;
+    for (auto& part : from) list.push_back(retyped<typename To::value_type>(std::move(part)));
+    return list;
+  } else {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+      return To{retyped<std::tuple_element_t<Index, To>>(std::get<Index>(std::move(from)))...};
+    }(std::make_index_sequence<std::tuple_size_v<To>>{});
+  }
+}
+
 template <class... Axes>
 struct AxisSet {
   static constexpr Hint hint = strongest_hint<Axes...>();
@@ -122,9 +174,13 @@ template <class Axis>
 struct RootsOf {
   using type = std::conditional_t<Axis::hint == Hint::Static, AxisSet<>, AxisSet<Axis>>;
 };
-template <FixedString Formula, class... Roots>
-struct RootsOf<Derived<Formula, Roots...>> {
+template <FixedString Text, class... Roots>
+struct RootsOf<Derived<Text, Roots...>> {
   using type = UnionOf<AxisSet, typename RootsOf<Roots>::type...>;
+};
+template <FixedString Text, class... Roots>
+struct RootsOf<NormalForm<Text, Roots...>> {
+  using type = AxisSet<Roots...>;
 };
 
 template <class T, class... Axes>

@@ -137,10 +137,12 @@ template <FixedString Text, std::int64_t Min, std::int64_t Max>
 struct AxisName<Auto<Text, Min, Max>> {
   static constexpr const char* text = Text.text;
 };
-template <FixedString Formula, class... Roots>
-struct AxisName<Derived<Formula, Roots...>> {
-  static constexpr const char* text = Formula.text;
+template <FixedString Text, class... Roots>
+struct AxisName<Derived<Text, Roots...>> {
+  static constexpr const char* text = Text.text;
 };
+template <FixedString Text, class... Roots>
+struct AxisName<NormalForm<Text, Roots...>> : AxisName<Derived<Text, Roots...>> {};
 
 template <class Axis>
 AxisClaim claim_of() {
@@ -149,10 +151,12 @@ AxisClaim claim_of() {
 }
 
 template <class From, class To>
-struct RestatedSize
-    : std::conditional_t<is_numeric_axis<From> && is_numeric_axis<To>, SameSize<From, To>, std::true_type> {
-  using type = To;
-};
+using RestatedSize = std::conditional_t<is_numeric_axis<From> && is_numeric_axis<To>, SameSize<From, To>, MustEqual<From, To>>;
+
+/// `as` leaves to the tracer what is true at some sizes, since a check or a branch may have ruled out the others.
+template <class From, class To>
+using VouchedSize = std::conditional_t<verdict<Relation::Equal, From, To> == Verdict::Narrows, std::true_type,
+                                       RestatedSize<From, To>>;
 
 /// `a` with `b` by an operator that broadcasts; those that ONNX lacks or spells otherwise are made of others.
 DIMGUARD_INLINE Handle binary(const Here& here, Op op, const Handle& a, const Handle& b, bool negated = false);
@@ -171,7 +175,7 @@ DIMGUARD_INLINE Handle update(const Here& here, Op op, const Handle& a, const Ha
   }
 
 /// A tensor of the function that is being traced: its elements are `T`, and its type has one of `Static`, `Dynamic`,
-/// `Auto`, `Derived` or `Computed` for each axis. It holds no numbers; operations on it add nodes to the program.
+/// `Auto`, `Derived`, `Formula` or `Computed` for each axis. It holds no numbers; operations on it add nodes to the program.
 template <class T, class... Axes>
 class Traced {
  public:
@@ -182,7 +186,7 @@ class Traced {
   Traced() = default;
 
   /// The same tensor, under a type that says more or less about its axes. What it says must be proven, else this
-  /// throws `UsageError`.
+  /// throws `UsageError`. Formulas that differ do not compile.
   template <class U, class... Others>
   Traced(const Traced<U, Others...>& other, const detail::Here& here = detail::Here::current())
       : handle_(
@@ -194,9 +198,9 @@ class Traced {
 
   /// The size of an axis. A negative one counts from the back.
   template <std::int64_t Axis>
-  auto size() const {
+  constexpr auto size() const {
     constexpr std::size_t index = detail::AxisIndex<Axis, rank>::value;
-    return detail::TraceAccess::make<Size<detail::Nth<index, Axes...>>>(detail::size_of(handle_, index));
+    return detail::make_size<detail::Nth<index, Axes...>>([this] { return detail::size_of(handle_, index); });
   }
 
   /// All sizes.
@@ -303,13 +307,16 @@ DIMGUARD_EQUALITY(!=, true)
 #undef DIMGUARD_SCALAR_FIRST
 #undef DIMGUARD_EQUALITY
 
-/// `x` with these axes in its type. That they are its sizes must be proven, else this throws `UsageError`.
+/// `x` with these axes in its type. That they are its sizes must be proven, else this throws `UsageError`. The
+/// proof may use checks and the branch that it is in, which the compiler knows nothing of.
 template <class... Axes, class T, class... Old>
 Traced<T, Axes...> as(const Traced<T, Old...>& x, const detail::Here& here = detail::Here::current()) {
   if constexpr (std::is_same_v<Traced<T, Axes...>, Traced<T, Old...>>) {
     return x;
   } else {
-    return Traced<T, Axes...>(x, here);
+    using namespace detail;
+    if constexpr (RankIs<Traced<T, Old...>, sizeof...(Axes)>::value) static_assert(checked<VouchedSize<Old, Axes>...>);
+    return make_traced<Traced<T, Axes...>>(with_claims(here, handle_of(x), element_type_of<T>, {claim_of<Axes>()...}));
   }
 }
 

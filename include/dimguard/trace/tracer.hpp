@@ -11,6 +11,8 @@ template <class N, class Axis>
 inline constexpr bool covers<N, Size<Axis>> =
     N::template has<Examples> ||
     (Axis::hint != Hint::Dynamic && (axis_info<Axis>.name.empty() || reaches(needs_value<N>, axis_info<Axis>.name)));
+template <class N, FixedString Text, class... Dimensions>
+inline constexpr bool covers<N, Size<NormalForm<Text, Dimensions...>>> = (covers<N, Size<Dimensions>> && ...);
 template <class N, class... Axes>
 inline constexpr bool covers<N, Condition<Axes...>> = (covers<N, Size<Axes>> && ...);
 
@@ -165,10 +167,39 @@ template <class Function, class... Arguments>
 concept TakesTracer = DeclaresNeeds<Function> && requires(Function function, Tracer<NeedsOf<Function>> tracer,
                                                           Arguments... arguments) { function(tracer, arguments...); };
 
+template <class Function>
+concept HasOneSignature = std::is_pointer_v<Function> || requires { &Function::operator(); };
+
+template <class Function, class... Given>
+concept Takes = TakesTracer<Function, Given...> || requires(Function& function, Given&... given) { function(given...); };
+
+/// Holds an argument for the length of the call.
+template <bool Formulas, class Argument>
+struct Passed {
+  using type = Argument;
+  explicit Passed(Argument& argument) : value(argument) {}
+  type& get() { return value; }
+  Argument& value;
+};
+template <class Argument>
+struct Passed<true, Argument> {
+  using type = typename WithFormulas<Argument>::type;
+  explicit Passed(Argument& argument) : value(retyped<type>(std::move(argument))) {}
+  type& get() { return value; }
+  type value;
+};
+
+/// A signature that spells out a list or tuple of tensors without formulas gets the arguments as they were declared. A
+/// generic function is not asked, since that would bury each error in its body under the notes of this concept.
+template <class Mode, class Function, class... Arguments>
+concept GetsFormulas =
+    !GuardMode<Mode> && (!HasOneSignature<Function> || Takes<Function, typename WithFormulas<Arguments>::type...>);
+
 }  // namespace detail
 
 /// Calls `function` once on `arguments`, and gives the program of what it computes. Each `input` among them becomes an
-/// input of the program, and their hints make its policy; a plain value is passed as it is, and so is fixed.
+/// input of the program, and their hints make its policy; a plain value is passed as it is, and so is fixed. If `Mode`
+/// is a `PerDimension`, the function gets each named axis as a `Formula`, and the compiler checks sizes.
 ///
 /// Throws `PolicyError`, with declarations that would do, if the operations narrow a DYNAMIC dimension.
 template <detail::TraceMode Mode, class Function, class... Arguments>
@@ -182,11 +213,14 @@ auto trace(Function function, Arguments... arguments) {
   if constexpr (!Admits<P, Called>) {
     static_cast<void>(detail::Admission<P, Called>::value);
     return detail::ProgramAccess::make<P>(nullptr);
-  } else if constexpr (detail::TakesTracer<Called, Arguments...>) {
+  } else if constexpr (constexpr bool formulas = detail::GetsFormulas<Mode, Called, Arguments...>;
+                       detail::TakesTracer<Called, typename detail::Passed<formulas, Arguments>::type...>) {
     auto tracer = detail::TraceAccess::make<Tracer<NeedsOf<Called>>>(scope.trace());
-    return detail::ProgramAccess::make<P>(scope.finish(call.function(tracer, arguments...)));
+    return detail::ProgramAccess::make<P>(
+        scope.finish(call.function(tracer, detail::Passed<formulas, Arguments>(arguments).get()...)));
   } else {
-    return detail::ProgramAccess::make<P>(scope.finish(call.function(arguments...)));
+    return detail::ProgramAccess::make<P>(
+        scope.finish(call.function(detail::Passed<formulas, Arguments>(arguments).get()...)));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "dimguard/symbolic/formula.hpp"
@@ -8,6 +9,34 @@
 #include "dimguard/trace/impl/term.hpp"
 
 namespace dimguard::detail {
+
+/// The traces that have given out a size, and have not ended.
+struct OpenTraces {
+  static OpenTraces& all() {
+    static OpenTraces traces;
+    return traces;
+  }
+
+  std::mutex mutex;
+  std::uint64_t last_serial = 0;
+  std::unordered_map<std::uint64_t, TracePtr> by_serial;
+  TracePtr ended = std::make_shared<Trace>();
+};
+
+DIMGUARD_INLINE std::uint64_t Trace::serial() {
+  OpenTraces& open = OpenTraces::all();
+  const std::lock_guard lock(open.mutex);
+  if (serial_ == 0) serial_ = ++open.last_serial;
+  if (builder_) open.by_serial.try_emplace(serial_, shared_from_this());
+  return serial_;
+}
+
+DIMGUARD_INLINE TracePtr Trace::with_serial(std::uint64_t serial) {
+  OpenTraces& open = OpenTraces::all();
+  const std::lock_guard lock(open.mutex);
+  const auto found = open.by_serial.find(serial);
+  return found == open.by_serial.end() ? open.ended : found->second;
+}
 
 DIMGUARD_INLINE TracePtr Trace::of(const Handles& tensors, const AnySizes& sizes) {
   TracePtr found;
@@ -103,6 +132,9 @@ DIMGUARD_INLINE void Trace::close() noexcept {
   made_.clear();
   unplaced_.clear();
   builder_.reset();
+  OpenTraces& open = OpenTraces::all();
+  const std::lock_guard lock(open.mutex);
+  open.by_serial.erase(serial_);
 }
 
 DIMGUARD_INLINE Handles apply_many(const Here& here, Handles tensors, const AnySizes& sizes, std::size_t count,
@@ -160,6 +192,14 @@ DIMGUARD_INLINE AnySize size_of(const Handle& tensor, std::size_t axis) { return
 DIMGUARD_INLINE AnySize item_of(const Here& here, const Handle& tensor) {
   const TracePtr trace = Trace::needed_by(here, "item", {tensor});
   return {trace->builder_at(here).item(trace->value(tensor)), trace};
+}
+
+DIMGUARD_INLINE StoredSize::StoredSize(const AnySize& size)
+    : dim_(size.dim), trace_(size.trace ? size.trace->serial() : 0) {}
+
+DIMGUARD_INLINE StoredSize::operator AnySize() const {
+  if (!trace_) throw UsageError("a size that is declared constexpr or static belongs to no trace; declare it const");
+  return {dim_, *trace_ == 0 ? nullptr : Trace::with_serial(*trace_)};
 }
 
 DIMGUARD_INLINE std::int64_t number_in(const AnySize& size) { return constant(dim_of(size)).value(); }

@@ -8,10 +8,12 @@
 namespace dimguard::detail {
 
 /// What a -1 stands for. Sizes that both sides have cancel, so that it is defined where they are 0 too.
-inline Dim remaining_size_of(Dims from, const Dims& others) {
+inline Dim remaining_size_of(const BasicBuilder& out, Dims from, const Dims& others) {
   Dim divisor = 1;
   for (const Dim size : others) {
-    const auto twin = std::find_if(from.begin(), from.end(), [&](Dim each) { return identical(each, size); });
+    auto twin = std::find_if(from.begin(), from.end(), [&](Dim each) { return identical(each, size); });
+    // Equal types cancel too, and the sizes behind them may be spelled differently.
+    if (twin == from.end()) twin = std::find_if(from.begin(), from.end(), [&](Dim each) { return out.proven(each == size); });
     if (twin == from.end()) {
       divisor *= size;
     } else {
@@ -34,7 +36,7 @@ DIMGUARD_INLINE Handle reshape_to(const Here& here, const Handle& x, const AnySi
     }
     for (Dim& size : target) {
       if (in.builder.proven(size < -1)) throw UsageError(concat(line_of(here), "the size ", size, " is negative"));
-      if (size.is(-1)) size = in.builder.simplify(remaining_size_of(lowering::sizes_in(in.builder, in[0]), others));
+      if (size.is(-1)) size = in.builder.simplify(remaining_size_of(in.builder, lowering::sizes_in(in.builder, in[0]), others));
     }
     return lowering::reshaped(in.builder, in[0], target);
   });
