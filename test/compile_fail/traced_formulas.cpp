@@ -16,7 +16,7 @@ void relations(const Matrix<Past>& first, const Matrix<Seq>& second, const Matri
     [[maybe_unused]] const auto seq = x.template size<0>();
     [[maybe_unused]] const auto all = dg::cat<0>(cache, x);
 #ifdef FAIL_BAKED_BATCH
-    // error: only if a DYNAMIC axis is fixed
+    // error: this reshape would fix or tie a DYNAMIC axis
     // shows: "8 * seq"
     // shows: Static<8>
     static_cast<void>(dg::reshape(x, dg::shape(fixed<1>, fixed<8>)));

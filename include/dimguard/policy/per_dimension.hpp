@@ -6,7 +6,7 @@
 #include "dimguard/policy/axes.hpp"
 
 // A `static_assert` takes only a literal, and formulas refuse with the same words.
-#define DIMGUARD_ONE_NAME_ONE_DIMENSION \
+#define DIMGUARD_ONE_NAME_ONE_DIMENSION                                                                                \
   "dimguard: one name is one dimension, but here it has two hints or two ranges; declare it alike everywhere, or use " \
   "two names"
 

@@ -109,18 +109,18 @@ struct AxisWithin {
 /// The axis whose size is `Text`. A name in it is a dimension among `Axes` or their formulas, and `{0}` is the first of
 /// `Axes` itself. So `Formula<"seq + past", Seq, Past>` and `Formula<"{0} + {1}", Past, Seq>` are one type.
 ///
-/// It is a `NormalForm` for polynomials with `//` and `%` by numbers, and for `min`, `max` and `select` where the ranges
-/// decide them; and a `Static` for a number. Beyond that it is a `Derived`, or a `Computed` if it has a `{0}`.
+/// It is a `NormalForm` for polynomials with `//` and `%` by numbers, and for `min`, `max` and `select` where the
+/// ranges decide them; and a `Static` for a number. Beyond that it is a `Derived`, or a `Computed` if it has a `{0}`.
 template <detail::FixedString Text, class... Axes>
 using Formula = typename detail::Normalized<Text, Axes...>::type;
 
 /// Whether a condition, written as a `Formula` is, holds at all declared sizes or at none:
 /// `truth_of<"n % 8 < 8", Dynamic<"n">>` is `Truth::True`. `Unknown` means at some, or that no proof was found.
 template <detail::FixedString Text, class... Axes>
-inline constexpr Truth truth_of = detail::Normalized<Text, Axes...>::result.kind != detail::normal::Operand::Number
-                                      ? Truth::Unknown
-                                  : detail::Normalized<Text, Axes...>::result.number != 0 ? Truth::True
-                                                                                          : Truth::False;
+inline constexpr Truth truth_of =
+    detail::Normalized<Text, Axes...>::result.kind != detail::normal::Operand::Number ? Truth::Unknown
+    : detail::Normalized<Text, Axes...>::result.number != 0                           ? Truth::True
+                                                                                      : Truth::False;
 
 /// The formula in a type, as `formula_of` gives it.
 class FormulaText {

@@ -74,13 +74,6 @@ template <class... Axes>
 using ProductOf = typename Folded<Times, Static<1>, Axes...>::type;
 
 template <class A, class B>
-inline constexpr bool always_equal = verdict<Relation::Equal, A, B> == Verdict::Holds;
-template <class Axis>
-inline constexpr bool is_never_one = verdict<Relation::Equal, Axis, Static<1>> == Verdict::Fails;
-template <std::int64_t Number>
-inline constexpr bool is_never_one<Static<Number>> = Number != 1;
-
-template <class A, class B>
 inline constexpr bool may_be_equal = !is_numeric_axis<A> || !is_numeric_axis<B> || std::is_same_v<A, B>;
 
 template <class A, class B>
@@ -90,9 +83,8 @@ template <class A, class B>
 inline constexpr bool stays_dynamic =
     !(A::hint == Hint::Dynamic && B::hint == Hint::Static) && !(A::hint == Hint::Static && B::hint == Hint::Dynamic);
 
-/// Two axes that an operation needs to be equal. `type` is the more telling one.
 template <class A, class B>
-struct SameSize {
+struct SameWithoutFormulas {
   static_assert(may_be_equal<A, B>,
                 "dimguard: these static sizes must be equal and are not; correct one of the shapes");
   static_assert(stays_dynamic<A, B>,
@@ -101,41 +93,24 @@ struct SameSize {
   using type = std::conditional_t<is_numeric_axis<A> || (is_named<A> && !is_numeric_axis<B>) || is_computed<B>, A, B>;
 };
 
+/// Two axes that an operation needs to be equal. `type` is the more telling one.
 template <class A, class B>
-  requires HaveFormulas<A, B>
-struct SameSize<A, B> : MustEqual<A, B> {
-  using type = Exact<std::conditional_t<is_numeric_axis<B>, B, A>>;
-};
+using SameSize = std::conditional_t<HaveFormulas<A, B>, MustEqual<A, B>, SameWithoutFormulas<A, B>>;
 
-template <class A, class B>
-struct BroadcastSize {
-  using type = std::conditional_t<std::is_same_v<A, B> || is_one<B> || (is_numeric_axis<A> && !is_one<A>), A,
-                                  std::conditional_t<is_one<A> || is_numeric_axis<B>, B, ComputedFrom<A, B>>>;
-};
-/// A size that is never 1 is the result wherever there is one.
-template <class A, class B>
-  requires(!std::is_same_v<A, B> && !is_one<A> && !is_one<B>) && HaveFormulas<A, B>
-struct BroadcastSize<A, B> : MustBroadcast<A, B> {
-  using type = std::conditional_t<
-      is_numeric_axis<B>, B,
-      std::conditional_t<is_never_one<Exact<A>> || always_equal<A, B>, Exact<A>,
-                         std::conditional_t<is_never_one<Exact<B>>, Exact<B>, ComputedFrom<A, B>>>>;
-};
+template <class A, class B, bool Trivial = std::is_same_v<A, B> || is_one<A> || is_one<B>>
+using BroadcastSize =
+    std::conditional_t<!Trivial && HaveFormulas<A, B>, Must<Relation::Broadcasts, A, B>,
+                       std::conditional<std::is_same_v<A, B> || is_one<B> || (is_numeric_axis<A> && !is_one<A>), A,
+                                        std::conditional_t<is_one<A> || is_numeric_axis<B>, B, ComputedFrom<A, B>>>>;
 
 /// `From` is stretched to `To`, and not the other way.
 template <class From, class To>
-struct StretchedSize : std::conditional_t<is_numeric_axis<From> && !is_one<From>, SameSize<From, To>,
-                                          MustStretch<From, To>> {
-  using type = To;
-};
+using StretchedSize =
+    std::conditional_t<is_numeric_axis<From> && !is_one<From>, SameSize<From, To>, Must<Relation::Stretches, From, To>>;
 
 /// How many numbers there are from 0 up to but not including `Stop`.
 template <class Stop>
 using CountUpTo = FormulaOr<"max({0}, 0)", std::conditional_t<(number_of<Stop> < 0), Static<0>, Stop>, Stop>;
-
-/// For a size that an operation is given for an axis of its result.
-template <class Axis>
-using NotNegative = MustNotExceed<Static<0>, Axis>;
 
 template <std::int64_t Axis, std::size_t Rank>
 inline constexpr bool is_in_range = Axis >= -static_cast<std::int64_t>(Rank) && Axis < static_cast<std::int64_t>(Rank);

@@ -154,7 +154,8 @@ auto arange(const Start& start, const Stop& stop, const Step& step = {},
   using namespace detail;
   constexpr std::int64_t count =
       -floor_quotient(number_of<AxisOf<Start>> - number_of<AxisOf<Stop>>, number_of<AxisOf<Step>>);
-  using Axis = SizeFrom<"max(-(({0} - {1}) // {2}), 0)", (count < 0 ? 0 : count), AxisOf<Start>, AxisOf<Stop>, AxisOf<Step>>;
+  using Axis =
+      SizeFrom<"max(-(({0} - {1}) // {2}), 0)", (count < 0 ? 0 : count), AxisOf<Start>, AxisOf<Stop>, AxisOf<Step>>;
   return make_traced<Traced<T, Axis>>(
       counted_from(here, element_type_of<T>, {any_size_of(start), any_size_of(stop), any_size_of(step)}));
 }

@@ -46,8 +46,8 @@ DIMGUARD_INLINE AnySize item_of(const Here& here, const Handle& tensor);
 /// The number that a STATIC size is.
 DIMGUARD_INLINE std::int64_t number_in(const AnySize& size);
 
-/// An `AnySize` that constant expressions can make, so that `if constexpr` can compare sizes. Clang allows no destructor
-/// there, so it knows its trace by a serial number.
+/// An `AnySize` that constant expressions can make, so that `if constexpr` can compare sizes. Clang allows no
+/// destructor there, so it knows its trace by a serial number.
 class StoredSize {
  public:
   /// One that only a type knows. Using it throws `UsageError`.
@@ -56,7 +56,9 @@ class StoredSize {
   DIMGUARD_INLINE StoredSize(const AnySize& size);
 
   DIMGUARD_INLINE operator AnySize() const;
-  constexpr std::int64_t number() const { return std::is_constant_evaluated() ? DimAccess::offset(dim_) : number_in(*this); }
+  constexpr std::int64_t number() const {
+    return std::is_constant_evaluated() ? DimAccess::offset(dim_) : number_in(*this);
+  }
 
  private:
   Dim dim_{};

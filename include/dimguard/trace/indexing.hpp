@@ -36,32 +36,39 @@ struct SlicedSize {
   static_assert(number_of<Step> >= 1, "dimguard: a slice's step must be positive; reverse the axis with flip");
   // A start past the end, or a stop before the beginning, needs no clamping: the count is 0 either way.
   // The last operand says that the stop is `to_end`.
-  using type = SizeFrom<"max(0, -((select({1} >= 0, {1}, max({1} + {0}, 0)) - "
- "select({4}, {0}, select({2} >= 0, min({2}, {0}), {2} + {0}))) // {3}))",
-                        slice_count(number_of<Axis>, number_of<Start>, number_of<Stop>, number_of<Step>), Axis, Start,
-                        Stop, Step, Static<(number_of<Stop> == no_bound ? 1 : 0)>>;
+  using type = SizeFrom<
+      "max(0, -((select({1} >= 0, {1}, max({1} + {0}, 0)) - "
+      "select({4}, {0}, select({2} >= 0, min({2}, {0}), {2} + {0}))) // {3}))",
+      slice_count(number_of<Axis>, number_of<Start>, number_of<Stop>, number_of<Step>), Axis, Start, Stop, Step,
+      Static<(number_of<Stop> == no_bound ? 1 : 0)>>;
 };
 
 template <class X, std::size_t Axis, class Start, class Stop, class Step>
 using Sliced = WithAxis<X, Axis, typename SlicedSize<AxisAt<X, Axis>, AxisOf<Start>, AxisOf<Stop>, AxisOf<Step>>::type>;
 
 template <class Axis, class Index>
-struct IndexWithin {
+struct StaticIndexWithin {
   static_assert(!is_numeric_axis<Axis> || !is_numeric_axis<Index> ||
                     (number_of<Index> >= -number_of<Axis> && number_of<Index> < number_of<Axis>),
                 "dimguard: this index is out of range for the static size; count from 0, or from -1 at the back");
 };
-template <class Axis, class Index>
-  requires HaveFormulas<Axis, Index>
-struct IndexWithin<Axis, Index>
-    : MustNotExceed<std::conditional_t<verdict<Relation::AtMost, Index, Static<-1>> == Verdict::Holds || (number_of<Index> < 0),
-                                       Formula<"-{0}", Index>, Formula<"{0} + 1", Index>>, Exact<Axis>> {};
 
-/// Between numbers the algebra is not asked, so a tensor that has formulas asks for it here.
+/// An index from the front needs one element more than it says, and one from the back as many.
+template <class Axis, class Index,
+          bool FromBack = (number_of<Index> < 0) || verdict<Relation::AtMost, Index, Static<-1>> == Verdict::Holds>
+using IndexWithin = std::conditional_t<
+    HaveFormulas<Axis, Index>,
+    MustNotExceed<SizeFrom<"select({1}, -{0}, {0} + 1)", (FromBack ? -number_of<Index> : number_of<Index> + 1), Index,
+                           Static<FromBack ? 1 : 0>>,
+                  Axis>,
+    StaticIndexWithin<Axis, Index>>;
+
+/// Two numbers show no formula, so a tensor that has one elsewhere asks for this check.
 template <class Count, class Axis>
 struct CountWithin {
-  static_assert(number_of<Count> >= 0 && number_of<Count> <= number_of<Axis>,
-                "dimguard: the count is negative or exceeds the static size of the axis; ask for fewer elements");
+  static constexpr bool fits = !is_numeric_axis<Count> || !is_numeric_axis<Axis> ||
+                               (0 <= number_of<Count> && number_of<Count> <= number_of<Axis>);
+  static_assert(fits, "dimguard: the count is negative or exceeds the static size of the axis; ask for fewer elements");
 };
 
 template <class X, class Mask, std::size_t... Index>
@@ -139,9 +146,7 @@ auto topk(const Traced<T, Axes...>& x, const Count& count, const detail::Here& h
   constexpr std::size_t axis = AxisIndex<Axis, sizeof...(Axes)>::value;
   using Along = Nth<axis, Axes...>;
   static_assert(checked<NumericElement<T>, NotNegative<AxisOf<Count>>, MustNotExceed<AxisOf<Count>, Along>>);
-  if constexpr (shows_formula<Traced<T, Axes...>> && is_numeric_axis<AxisOf<Count>> && is_numeric_axis<Along>) {
-    static_assert(checked<CountWithin<AxisOf<Count>, Along>>);
-  }
+  if constexpr (shows_formula<Traced<T, Axes...>>) static_assert(sizeof(CountWithin<AxisOf<Count>, Along>) > 0);
   const Handles both = largest(here, handle_of(x), axis, any_size_of(count));
   return std::pair(make_traced<WithAxis<Traced<T, Axes...>, axis, AxisOf<Count>>>(both[0]),
                    make_traced<WithAxis<Traced<std::int64_t, Axes...>, axis, AxisOf<Count>>>(both[1]));

@@ -58,7 +58,8 @@ Handles handles_of(const List& parts) {
 template <class List>
 concept TracedList = AnyTraced<typename List::value_type>;
 
-template <class Axis, std::int64_t Count, std::int64_t Index, std::int64_t Each = fold_sizes(SizeOp::CeilDivide, number_of<Axis>, Count)>
+template <class Axis, std::int64_t Count, std::int64_t Index,
+          std::int64_t Each = fold_sizes(SizeOp::CeilDivide, number_of<Axis>, Count)>
 using ChunkSize = SizeFrom<"max(0, min(-(-{0} // {1}), {0} + {2} * (-{0} // {1})))",
                            fold_sizes(SizeOp::Max, 0, fold_sizes(SizeOp::Min, Each, number_of<Axis> - (Each * Index))),
                            Axis, Static<Count>, Static<Index>>;
@@ -77,7 +78,8 @@ std::tuple<WithAxis<X, Axis, Each>...> parts_from(const Handles& parts, std::ind
 
 template <class X, std::size_t Axis, std::size_t... Index>
 auto chunks_from(const Handles& parts, std::index_sequence<Index...> all) {
-  return parts_from<X, Axis, ChunkSize<AxisAt<X, Axis>, std::int64_t{sizeof...(Index)}, std::int64_t{Index}>...>(parts, all);
+  return parts_from<X, Axis, ChunkSize<AxisAt<X, Axis>, std::int64_t{sizeof...(Index)}, std::int64_t{Index}>...>(parts,
+                                                                                                                 all);
 }
 
 }  // namespace detail
@@ -105,7 +107,8 @@ auto cat(const List& parts, const detail::Here& here = detail::Here::current()) 
   using namespace detail;
   using X = typename List::value_type;
   constexpr std::size_t axis = AxisIndex<Axis, X::rank>::value;
-  return make_traced<WithAxis<X, axis, Times<AxisAt<X, axis>, typename LengthOf<List>::type>>>(joined(here, handles_of(parts), axis, false));
+  return make_traced<WithAxis<X, axis, Times<AxisAt<X, axis>, typename LengthOf<List>::type>>>(
+      joined(here, handles_of(parts), axis, false));
 }
 
 /// Joins the tensors of a tuple along a new axis, which is `Axis` of the result.

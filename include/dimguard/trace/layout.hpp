@@ -38,30 +38,23 @@ struct Remaining<Sizes<From...>, Divisor> {
 template <class... From, class Divisor, class Axis, class... To>
 struct Remaining<Sizes<From...>, Divisor, Axis, To...>
     : Remaining<typename WithoutOne<Axis, Sizes<>, From...>::type,
-                std::conditional_t<(occurrences<Axis, Static<-1>, From...> > 0), Divisor, Times<Divisor, Axis>>, To...> {
-};
+                std::conditional_t<(occurrences<Axis, Static<-1>, From...> > 0), Divisor, Times<Divisor, Axis>>,
+                To...> {};
 
-/// What formulas add to a reshape's type and checks. Without them, `rest` is `Otherwise`.
+/// What formulas add to a reshape: the axis of `rest`, and a check.
 template <bool Applies, class Otherwise, class From, class... To>
 struct ReshapeFormulas {
   using Rest = Otherwise;
+  using Check = std::true_type;
 };
 template <class Otherwise, class... From, class... To>
-  requires(occurrences<Static<-1>, To...> == 0)
-struct ReshapeFormulas<true, Otherwise, Sizes<From...>, To...>
-    : MustHoldAsMany<ProductOf<Exact<From>...>, ProductOf<Exact<To>...>> {
-  using Rest = Otherwise;
-};
-template <class Otherwise, class... From, class... To>
-  requires(occurrences<Static<-1>, To...> == 1)
 struct ReshapeFormulas<true, Otherwise, Sizes<From...>, To...> {
-  using Found = typename Remaining<Sizes<Exact<From>...>, Static<1>, Exact<To>...>::type;
+  static constexpr bool has_rest = occurrences<Static<-1>, To...> > 0;
+  using Found = typename std::conditional_t<has_rest, Remaining<Sizes<Exact<From>...>, Static<1>, Exact<To>...>,
+                                            std::type_identity<Otherwise>>::type;
   using Rest = std::conditional_t<has_formula<Found>, Found, Otherwise>;
-  // That the division leaves nothing is a requirement, unless it always leaves something.
-  using Before = ProductOf<Exact<From>...>;
-  using After = ProductOf<std::conditional_t<std::is_same_v<To, Static<-1>>, Found, Exact<To>>...>;
-  static_assert(sizeof(std::conditional_t<verdict<Relation::Equal, Before, After> == Verdict::Fails,
-                                          MustHoldAsMany<Before, After>, int>) > 0);
+  using Check = Must<Relation::SameCount, ProductOf<Exact<From>...>,
+                     ProductOf<std::conditional_t<std::is_same_v<To, Static<-1>>, Rest, Exact<To>>...>>;
 };
 
 template <class From, class To>
@@ -89,8 +82,9 @@ struct Reshaped<Traced<T, From...>, Sizes<To...>> {
   using Open = std::conditional_t<is_static<From..., To...>, Computed<Hint::Static>, Computed<Hint::Auto>>;
   using Plain = std::conditional_t<is_decided, Static<(after == 0 ? 0 : before / after)>,
                                    std::conditional_t<(is_numeric_axis<To> && ...), ComputedFrom<From...>, Open>>;
-  using Rest = typename ReshapeFormulas<!is_decided && HaveFormulas<From..., To...>, Plain, Sizes<From...>, To...>::Rest;
-  static_assert(checked<NotNegative<To>...>);
+  using Formulas = ReshapeFormulas<!is_decided && HaveFormulas<From..., To...>, Plain, Sizes<From...>, To...>;
+  using Rest = typename Formulas::Rest;
+  static_assert((sizeof(typename Formulas::Check) + ... + sizeof(NotNegative<To>)) > 0);
   using type =
       Traced<T, std::conditional_t<std::is_same_v<To, Static<-1>>, Rest,
                                    std::conditional_t<std::is_same_v<To, Computed<Hint::Static>>, Open, To>>...>;
@@ -99,7 +93,8 @@ struct Reshaped<Traced<T, From...>, Sizes<To...>> {
 template <class Axis>
 struct Squeezable {
   static constexpr Verdict found = verdict<Relation::Equal, Axis, Static<1>>;
-  static constexpr bool keeps_axes_dynamic = is_normal_form<Axis> ? found != Verdict::Narrows : Axis::hint != Hint::Dynamic;
+  static constexpr bool keeps_axes_dynamic =
+      is_normal_form<Axis> ? found != Verdict::Narrows : Axis::hint != Hint::Dynamic;
   static_assert(keeps_axes_dynamic,
                 "dimguard: squeezing a DYNAMIC axis would fix it to 1; declare it Static<1>, or use with_squeezed to "
                 "squeeze it only when it is 1");

@@ -66,7 +66,7 @@ class Condition {
     static_assert(detail::is_static<Axes...>,
                   "dimguard: C++ can't branch on a size that is not static; branch in the graph with cond(), assert it "
                   "with check(), or declare Needs<Examples> and call guard(condition)");
-    return truth == Truth::Unknown ? size_.number() != 0 : truth == Truth::True;
+    return detail::is_static<Axes...> && (truth == Truth::Unknown ? size_.number() != 0 : truth == Truth::True);
   }
 
  private:
@@ -229,8 +229,11 @@ AnySize size_within(const Operand& operand) {
 /// The condition `a op b` on sizes of `Axes`, of which the formulas say `Known`.
 template <Truth Known, class... Axes, class A, class B>
 constexpr auto make_condition(SizeOp op, const A& a, const B& b) {
-  using Result = std::conditional_t<Known == Truth::Unknown, Condition<Axes...>, Condition<Decided<Known == Truth::True>>>;
+  using Result =
+      std::conditional_t<Known == Truth::Unknown, Condition<Axes...>, Condition<Decided<Known == Truth::True>>>;
   if (std::is_constant_evaluated()) {
+    // So that branching on it gets our sentence alone.
+    if (Known == Truth::Unknown && (is_normal_form<Axes> || ...)) return TraceAccess::make<Result>(StoredSize());
     return TraceAccess::make<Result>(StoredSize(
         Known == Truth::Unknown ? fold_sizes(op, number_within(a), number_within(b)) : Known == Truth::True));
   }

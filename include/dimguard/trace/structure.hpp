@@ -110,7 +110,7 @@ struct WithFormulas {
 };
 template <class T, class... Axes>
 struct WithFormulas<Traced<T, Axes...>> {
-  using type = Traced<T, Exact<Axes>...>;
+  using type = Traced<T, typename ExactRule<Axes>::type...>;
 };
 template <class T>
 struct WithFormulas<std::optional<T>> {
@@ -141,7 +141,8 @@ To retyped(From from) {
     return from ? To(retyped<typename To::value_type>(std::move(*from))) : To();
   } else if constexpr (is_hana_tuple<To>) {
     return [&]<class... Parts>(const boost::hana::tuple<Parts...>*) {
-      return boost::hana::unpack(std::move(from), [](auto... parts) { return To{retyped<Parts>(std::move(parts))...}; });
+      return boost::hana::unpack(std::move(from),
+                                 [](auto... parts) { return To{retyped<Parts>(std::move(parts))...}; });
     }(static_cast<const To*>(nullptr));
   } else if constexpr (requires(To list) { list.reserve(0); }) {
     To list;

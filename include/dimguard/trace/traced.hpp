@@ -119,7 +119,7 @@ struct Update {
   Update(const S& operand, const Here& line = Here::current())
       : handle(operand_of<typename X::element>(operand, line)), here(line) {
     using Given = AsTraced<typename X::element, S>;
-    static_assert(checked<RankIs<Given, 0, X::rank>, Aligned<StretchedSize, bool, Given, X>>);
+    static_assert(sizeof(RankIs<Given, 0, X::rank>) + sizeof(Aligned<StretchedSize, bool, Given, X>) > 0);
   }
   Handle handle;
   Here here;
@@ -151,12 +151,13 @@ AxisClaim claim_of() {
 }
 
 template <class From, class To>
-using RestatedSize = std::conditional_t<is_numeric_axis<From> && is_numeric_axis<To>, SameSize<From, To>, MustEqual<From, To>>;
+using RestatedSize =
+    std::conditional_t<is_numeric_axis<From> && is_numeric_axis<To>, SameSize<From, To>, MustEqual<From, To>>;
 
 /// `as` leaves to the tracer what is true at some sizes, since a check or a branch may have ruled out the others.
 template <class From, class To>
-using VouchedSize = std::conditional_t<verdict<Relation::Equal, From, To> == Verdict::Narrows, std::true_type,
-                                       RestatedSize<From, To>>;
+using VouchedSize =
+    std::conditional_t<verdict<Relation::Equal, From, To> == Verdict::Narrows, std::true_type, RestatedSize<From, To>>;
 
 /// `a` with `b` by an operator that broadcasts; those that ONNX lacks or spells otherwise are made of others.
 DIMGUARD_INLINE Handle binary(const Here& here, Op op, const Handle& a, const Handle& b, bool negated = false);
@@ -175,7 +176,8 @@ DIMGUARD_INLINE Handle update(const Here& here, Op op, const Handle& a, const Ha
   }
 
 /// A tensor of the function that is being traced: its elements are `T`, and its type has one of `Static`, `Dynamic`,
-/// `Auto`, `Derived`, `Formula` or `Computed` for each axis. It holds no numbers; operations on it add nodes to the program.
+/// `Auto`, `Derived`, `Formula` or `Computed` for each axis. It holds no numbers; operations on it add nodes to the
+/// program.
 template <class T, class... Axes>
 class Traced {
  public:

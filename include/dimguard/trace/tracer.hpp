@@ -171,7 +171,8 @@ template <class Function>
 concept HasOneSignature = std::is_pointer_v<Function> || requires { &Function::operator(); };
 
 template <class Function, class... Given>
-concept Takes = TakesTracer<Function, Given...> || requires(Function& function, Given&... given) { function(given...); };
+concept Takes =
+    TakesTracer<Function, Given...> || requires(Function& function, Given&... given) { function(given...); };
 
 /// Holds an argument for the length of the call.
 template <bool Formulas, class Argument>

@@ -112,7 +112,8 @@ constexpr Int common_factor(const Polynomial& p, Int number = 0) {
 constexpr Polynomial substituted(const Polynomial& p, std::size_t atom, const Polynomial& value, Int divisor,
                                  Int& scale) {
   unsigned degree = 0;
-  for (const Term& term : p) degree = degree < exponent_in(term.monomial, atom) ? exponent_in(term.monomial, atom) : degree;
+  for (const Term& term : p)
+    degree = degree < exponent_in(term.monomial, atom) ? exponent_in(term.monomial, atom) : degree;
   Polynomial result;
   result.known = p.known;
   for (const Term& term : p) {
@@ -264,7 +265,8 @@ class Algebra {
       return whole + divided(atoms[inner].dividend + (left * atoms[inner].divisor), both);
     }
     const Range dividend = range_of(left, ranges);
-    const Range range{dividend.min < 0 ? 0 : dividend.min / k, dividend.max == INT64_MAX ? INT64_MAX : dividend.max / k};
+    const Range range{dividend.min < 0 ? 0 : dividend.min / k,
+                      dividend.max == INT64_MAX ? INT64_MAX : dividend.max / k};
     if (range.min == range.max) return whole + range.min;
     for (std::size_t i = 0; i < count; ++i) {
       if (atoms[i].divisor == k && (atoms[i].dividend - left).is(0)) return whole + Polynomial(1, monomial_of(i));

@@ -65,7 +65,9 @@ class Reader {
     if (!accept(token)) fail(Fault::Syntax);
   }
 
-  static constexpr Polynomial from(Truth truth) { return truth == Truth::Unknown ? unknown() : Int{truth == Truth::True}; }
+  static constexpr Polynomial from(Truth truth) {
+    return truth == Truth::Unknown ? unknown() : Int{truth == Truth::True};
+  }
   constexpr Polynomial negated(const Polynomial& p) const { return from(algebra_.is_zero(p)); }
   constexpr Polynomial both(const Polynomial& a, const Polynomial& b) const {
     return negated(a).is(1) || negated(b).is(1) ? 0 : negated(negated(a) + negated(b));
@@ -222,7 +224,8 @@ class Reader {
     while (accept(",")) {
       const Polynomial other = logic();
       const Polynomial lead = least ? other - value : value - other;
-      if (algebra_.is_natural(lead) != Truth::True) value = algebra_.is_natural(0 - lead) == Truth::True ? other : unknown();
+      if (algebra_.is_natural(lead) != Truth::True)
+        value = algebra_.is_natural(0 - lead) == Truth::True ? other : unknown();
     }
     return least || greatest ? value : unknown();
   }
@@ -358,7 +361,8 @@ constexpr Outcome normalize(const Operand& formula) {
     const AxisInfo* dimension = algebra.atoms[i].dimension;
     if (dimension != nullptr && exponent_in(present, i) != 0) result.dimensions[result.dimension_count++] = dimension;
   }
-  sort_few(result.dimensions, result.dimension_count, [](const AxisInfo* a, const AxisInfo* b) { return a->name < b->name; });
+  sort_few(result.dimensions, result.dimension_count,
+           [](const AxisInfo* a, const AxisInfo* b) { return a->name < b->name; });
   return result;
 }
 

@@ -13,7 +13,8 @@ inline Dim remaining_size_of(const BasicBuilder& out, Dims from, const Dims& oth
   for (const Dim size : others) {
     auto twin = std::find_if(from.begin(), from.end(), [&](Dim each) { return identical(each, size); });
     // Equal types cancel too, and the sizes behind them may be spelled differently.
-    if (twin == from.end()) twin = std::find_if(from.begin(), from.end(), [&](Dim each) { return out.proven(each == size); });
+    if (twin == from.end())
+      twin = std::find_if(from.begin(), from.end(), [&](Dim each) { return out.proven(each == size); });
     if (twin == from.end()) {
       divisor *= size;
     } else {
@@ -36,7 +37,8 @@ DIMGUARD_INLINE Handle reshape_to(const Here& here, const Handle& x, const AnySi
     }
     for (Dim& size : target) {
       if (in.builder.proven(size < -1)) throw UsageError(concat(line_of(here), "the size ", size, " is negative"));
-      if (size.is(-1)) size = in.builder.simplify(remaining_size_of(in.builder, lowering::sizes_in(in.builder, in[0]), others));
+      if (size.is(-1))
+        size = in.builder.simplify(remaining_size_of(in.builder, lowering::sizes_in(in.builder, in[0]), others));
     }
     return lowering::reshaped(in.builder, in[0], target);
   });

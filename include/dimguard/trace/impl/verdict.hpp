@@ -7,16 +7,17 @@ namespace dimguard::detail {
 
 enum class Relation : std::uint8_t {
   Equal,
+  SameCount,  ///< equal, said of numbers of elements
   AtMost,
   Stretches,   ///< equal, or the first is 1
   Broadcasts,  ///< equal, or either is 1
 };
 
 enum class Verdict : std::uint8_t {
-  Holds,    ///< at all declared sizes
-  Open,     ///< for the tracer to decide
-  Narrows,  ///< it would fix, tie or bound DYNAMIC dimensions: a declared size is known at which it fails
-  Fails,    ///< at all declared sizes
+  Holds,      ///< at all declared sizes
+  Open,       ///< for the tracer to decide
+  Narrows,    ///< it would fix, tie or bound DYNAMIC dimensions: a declared size is known at which it fails
+  Fails,      ///< at all declared sizes
   Ambiguous,  ///< one name has two declarations
 };
 
@@ -26,7 +27,8 @@ namespace normal {
 constexpr Polynomial without_common_atoms(Polynomial p) {
   for (std::size_t atom = 0; atom < max_atoms; ++atom) {
     unsigned least = 15;
-    for (const Term& term : p) least = exponent_in(term.monomial, atom) < least ? exponent_in(term.monomial, atom) : least;
+    for (const Term& term : p)
+      least = exponent_in(term.monomial, atom) < least ? exponent_in(term.monomial, atom) : least;
     for (std::size_t i = 0; i < p.count; ++i) p.terms[i].monomial -= least * monomial_of(atom);
   }
   return p;
