@@ -20,5 +20,5 @@ int main() {
 
   const dg::Value pairs = program.value("output");
   std::cout << dg::to_string(pairs.type()) << '\n';
-  return program.proven(pairs.shape()[0] == program.dim("4 * past + 4 * seq")) ? 0 : 1;
+  return program.proven(pairs.shape()[0] == 4 * (program.dim("past") + program.dim("seq"))) ? 0 : 1;
 }
