@@ -11,7 +11,7 @@ struct UnbatchedMean {
 
   dg::Value operator()(dg::Rewriter<needs>& rw, dg::Node node) const {
     const dg::Value x = node.input(0);
-    if (!x.shape().has_rank(3) || node.input(1).integers() != dg::Ints{2}) return {};
+    if (!x.shape().has_rank(3) || !node.input(1).constant_integers().is({2})) return {};
     if (!rw.guard(x.shape()[0] == 1)) return {};
     return rw.unsqueeze(rw.reduce(dg::op::ReduceMean, rw.squeeze(x, {0}), {1}, true), {0});
   }

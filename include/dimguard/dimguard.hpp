@@ -13,5 +13,6 @@
 #include "dimguard/program/run.hpp"
 #include "dimguard/program/save.hpp"
 #include "dimguard/report/cost.hpp"
+#include "dimguard/rewriting.hpp"
 #include "dimguard/sizes.hpp"
 #include "dimguard/trace/all.hpp"

@@ -116,8 +116,8 @@ TEST_CASE("a size that is computed twice takes no more nodes") {
     CHECK(rw.size_value(n + m).producer().input(0) == sum);
     const dg::Values parts = rw.shape_value(dg::Dims{n, m, 5, 7, n + m}).producer().inputs();
     REQUIRE(parts.size() == 3);
-    CHECK(parts[0].producer().input(1).integers() == dg::Ints{0, 1});
-    CHECK(parts[1].integers() == dg::Ints{5, 7});
+    CHECK(parts[0].producer().input(1).constant_integers().is({0, 1}));
+    CHECK(parts[1].constant_integers().is({5, 7}));
     CHECK(parts[2] == sum);
   });
 }

@@ -101,31 +101,51 @@ inline void check_same_results(const dg::AnyProgram& original, const dg::AnyProg
   CHECK(runs > 0);
 }
 
-/// Runs `Pass` alone on each row, and then the whole pipeline. Each rule must have rows of both kinds.
-template <class Pass>
-void check_rows(std::initializer_list<Row> rows) {
-  std::map<std::string, int> kinds;
-  for (const Row& row : rows) {
-    INFO(std::string(row.rule), ": ", std::string(row.body));
-    kinds[row.rule] |= row.operators == stays ? 1 : 2;
-    const auto original = programs::make(text_of(row), {}, row.opset);
-    auto program = programs::make(text_of(row), {}, row.opset);
-    const dg::PipelineReport report = dg::Pipeline{dg::passes::RemoveDeadCode{}, Pass{}}.run(program);
-    const std::vector<dg::RuleCount>& fired = report.passes.back().rules;
-    const bool has_fired = std::any_of(fired.begin(), fired.end(), [&](auto& each) { return each.rule == row.rule; });
-    CHECK(has_fired == (row.operators != stays));
-    if (row.operators != stays) CHECK(programs::operators(program) == std::string(row.operators));
-    programs::check_valid(program);
-    check_same_results(original, program);
+/// What the rows of one rule have shown.
+struct Coverage {
+  bool fires = false;
+  bool stays = false;
+  bool explains = false;
+};
 
-    CHECK(dg::Pipeline{dg::passes::Optimize{}}.run(program).converged);
-    auto saved = dg::from_bytes<programs::Oblivious>(dg::to_bytes(program));
-    check_same_results(original, saved);
-    CHECK_FALSE(dg::Pipeline{dg::passes::Optimize{}}.run(saved).changed);
-  }
-  for (const auto& [rule, seen] : kinds) {
-    const std::string& name = rule;
-    CHECK_MESSAGE(seen == 3, name, " needs a row where it fires and one where it must not");
+inline void check_row(const dg::PassList& passes, const Row& row, Coverage& coverage) {
+  INFO(std::string(row.rule), ": ", std::string(row.body));
+  const auto original = programs::make(text_of(row), {}, row.opset);
+  auto program = programs::make(text_of(row), {}, row.opset);
+  const dg::PipelineReport report = dg::Pipeline{passes}.run(program);
+  const std::vector<dg::RuleCount>& fired = report.passes.back().rules;
+  const bool has_fired = std::any_of(fired.begin(), fired.end(), [&](auto& each) { return each.rule == row.rule; });
+  CHECK(has_fired == (row.operators != stays));
+  if (row.operators != stays) CHECK(programs::operators(program) == std::string(row.operators));
+  programs::check_valid(program);
+  check_same_results(original, program);
+  (has_fired ? coverage.fires : coverage.stays) = true;
+
+  auto explained = programs::make(text_of(row), {}, row.opset);
+  dg::Pipeline{passes}.run(explained, {.explain = row.rule});
+  CHECK(dg::to_text(explained) == dg::to_text(program));
+  for (const dg::Finding& finding : explained.findings())
+    coverage.explains |= !has_fired && finding.rule == "near-match";
+
+  CHECK(dg::Pipeline{dg::passes::Optimize{}}.run(program).converged);
+  auto saved = dg::from_bytes<programs::Oblivious>(dg::to_bytes(program));
+  check_same_results(original, saved);
+  CHECK_FALSE(dg::Pipeline{dg::passes::Optimize{}}.run(saved).changed);
+}
+
+/// Runs `pass` alone on each row, and then the whole pipeline. Each rule must have rows of both kinds, and one in which
+/// `--explain` says why it did not fire. The rules that look for equal things have no near matches, and `cast-like` has
+/// them only in models that can't run.
+template <class Pass>
+void check_rows(std::initializer_list<Row> rows, const Pass& pass = {}) {
+  const dg::PassList passes = dg::PassList().add(dg::passes::RemoveDeadCode{}).add(pass);
+  std::map<std::string, Coverage> by_rule;
+  for (const Row& row : rows) check_row(passes, row, by_rule[row.rule]);
+  for (const auto& [rule, coverage] : by_rule) {
+    INFO(std::string(rule));
+    CHECK(coverage.fires);
+    CHECK(coverage.stays);
+    CHECK((coverage.explains || rule.starts_with("equal-") || rule == "swapped-operands" || rule == "cast-like"));
   }
 }
 

@@ -96,7 +96,7 @@ TEST_CASE("a weight changes, and what was known of its contents with it") {
   edit(program, [&](dg::BasicRewriter& /*rw*/, const dg::ModelEditor& editor) {
     CHECK(editor.set_weight(program.value("w"), dg::Tensor::of<std::int64_t>({2}, {5, 0})).name() == "w");
   });
-  CHECK(program.value("d").integers() == dg::Ints{10, 0});
+  CHECK(program.value("d").constant_integers().is({10, 0}));
   CHECK(dg::run(program, {dg::Tensor::of<std::int64_t>({1, 2}, {1, 1})})[0].tensor().to_integers() == dg::Ints{11, 1});
 }
 

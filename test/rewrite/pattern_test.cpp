@@ -1,5 +1,6 @@
 #include "dimguard/pattern.hpp"
 
+#include "dimguard/rewrite/pass_list.hpp"
 #include "programs.hpp"
 
 namespace patterns {
@@ -155,6 +156,60 @@ TEST_CASE("a random draw is not replaced by its input") {
         "Dropout");
   CHECK(after(pass, "g (float[n] a) => (float[?] b) <float r = {0.5}, bool t = {0}> { b = Dropout(a, r, t) }") ==
         "Identity");
+}
+
+TEST_CASE("a pattern names several operators, by a list or by a trait") {
+  const Rules pass("p", rule("r", one_of(Floor, Ceil)(Round(x).as(y))).to(y),
+                   rule("s", Transpose(having(dg::Trait::Unary)(Transpose(x)).as(y))).to(like(y)(x)));
+  CHECK(after(pass, "g (float[n] a) => (d) { b = Round(a) c = Ceil(b) d = Floor(c) }") == "Round");
+  CHECK(after(pass, "g (float[n] a) => (c) { b = Round(a) c = Neg(b) }") == "Round Neg");
+  CHECK(after(pass, "g (float[n, m] a) => (d) { b = Transpose(a) c = Elu<alpha = 2.0>(b) d = Transpose(c) }") == "Elu");
+  CHECK(after(pass, "g (float[n, m] a) => (d) { b = Transpose(a) c = Softmax(b) d = Transpose(c) }") ==
+        "Transpose Softmax Transpose");
+}
+
+TEST_CASE("functions take captures as values, nodes or lists, and say why they decline") {
+  constexpr auto terms = rest<"terms">;
+  const auto as_add = [](dg::BasicRewriter& rw, const dg::Values& inputs) -> Result {
+    return inputs.size() == 2 ? rw.add(dg::op::Add, inputs) : decline("it has not two terms");
+  };
+  const Rules pass("p", rule("r", Sum(terms))
+                            .unless(
+                                "it is an output", [](dg::Node sum) { return sum.output().is_output(); }, matched)
+                            .to(computed(as_add, terms)));
+  CHECK(after(pass, "g (float[n] a) => (c) { b = Sum(a, a) c = Sum(b, b) }") == "Add Sum");
+  const std::string notes = explanation(pass, "g (float[n] a) => (c) { b = Sum(a, a, a) c = Sum(b, b) }");
+  CHECK((contains(notes, "it has not two terms") && contains(notes, "it is an output")));
+}
+
+TEST_CASE("a function may replace all outputs of a node") {
+  const auto halves = [](dg::Node split, dg::Value half) { return replacing(split.outputs(), {half, half}); };
+  const Rules pass("p", rule("r", Split(Concat(x, x), etc).outputs(2)).to(halves, matched, x));
+  CHECK(after(pass,
+              "g (float[2] a) => (e) { b = Concat<axis = 0>(a, a) c, d = Split<num_outputs = 2>(b) e = Add(c, d) }") ==
+        "Add");
+}
+
+TEST_CASE("conservative rules decline where plain ones throw") {
+  const Rules pass(
+      "p", rule("r", Relu(x)).to([](dg::BasicRewriter& rw, dg::Value v) { return rw.add(dg::op::Gelu, {v}); }, x));
+  CHECK_THROWS_AS(after(pass, expansion), dg::RewriteError);
+  CHECK(after(pass.conservative(), expansion) == "Shape Expand Relu");
+}
+
+TEST_CASE("a list of passes is put together at run time") {
+  dg::PassList passes;
+  passes.add(Rules("first", rule("r", Abs(x)).to(Neg(Neg(Relu(x))))))
+      .add(Rules("second", rule("s", Neg(Neg(x))).to(x)));
+  CHECK(after(passes, "g (float[n] a) => (b) { b = Abs(a) }") == "Relu");
+}
+
+TEST_CASE("integers that are not known equal nothing") {
+  static_assert(!std::equality_comparable<dg::MaybeIntegers>);
+  const auto program = make("g (int64[2] a) => (c) <int64[2] b = {3, 4}> { c = Add(a, b) }");
+  CHECK(program.value("b").constant_integers().is({3, 4}));
+  CHECK(!program.value("a").constant_integers().is({}));
+  CHECK_THROWS_AS(*program.value("a").constant_integers(), dg::UsageError);
 }
 
 }  // namespace patterns

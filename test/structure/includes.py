@@ -11,7 +11,11 @@ LAYERS += "backend verify report matrix check cli".split()
 # Layers may include these, so they have a layer too. The other headers at the top are for users alone.
 UMBRELLAS = {"dimguard/policy.hpp": "policy", "dimguard/pass.hpp": "rewrite"}
 UMBRELLAS |= {"dimguard/sizes.hpp": "sizes"}
-UMBRELLAS |= {"dimguard/pattern.hpp": "rewrite", "dimguard/pipeline.hpp": "rewrite"}
+UMBRELLAS |= {
+    "dimguard/pattern.hpp": "rewrite",
+    "dimguard/pipeline.hpp": "rewrite",
+    "dimguard/rewriting.hpp": "rewrite",
+}
 # What makes a header slow to compile, and so must stay out of these.
 HEAVY = re.compile(r"dimguard/(eval|onnx|infer/impl/rules)/|Eigen/|nlohmann/|CLI/|fmt/|protozero/")
 

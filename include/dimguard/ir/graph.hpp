@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "dimguard/ir/maybe_integers.hpp"
 #include "dimguard/ir/model.hpp"
 
 namespace dimguard {
@@ -46,7 +47,12 @@ class Value {
     return known == nullptr || is_floating(element_type()) ? nullptr : &known->values;
   }
   /// The contents of an integer or boolean tensor, if all are known numbers.
-  DIMGUARD_INLINE std::optional<Ints> integers() const;
+  DIMGUARD_INLINE MaybeIntegers constant_integers() const;
+  /// The same as an optional. Prefer `constant_integers`: two of these that are unknown compare equal.
+  std::optional<Ints> integers() const {
+    const MaybeIntegers known = constant_integers();
+    return known ? std::optional(*known) : std::nullopt;
+  }
 
   /// The node that computes it; no node for an input or initializer.
   inline Node producer() const;
@@ -60,6 +66,8 @@ class Value {
   bool is_input() const { return data().is_input; }
   /// Whether it is an output of the main graph or of a subgraph.
   bool is_output() const { return data().output_uses > 0; }
+  /// Whether a part of the model that is kept as it is relies on it, so that it can't be replaced or removed.
+  bool is_pinned() const { return data().is_pinned; }
   /// A small number that no other value of the program has: a key for tables.
   std::size_t id() const { return data().id; }
 

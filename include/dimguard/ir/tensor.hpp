@@ -60,6 +60,8 @@ class Tensor {
   std::size_t byte_size() const { return byte_size_; }
   /// False for a weight whose external file is missing, or of a type that we don't know. Reading it then throws.
   DIMGUARD_INLINE bool has_data() const;
+  /// Whether it is mapped from a model's external data file.
+  DIMGUARD_INLINE bool is_external() const;
 
   /// The raw storage, at any alignment. Empty for strings.
   DIMGUARD_INLINE std::span<const std::byte> bytes() const;

@@ -32,34 +32,73 @@
 #include "dimguard/passes/simplify_transposes.hpp"
 #include "dimguard/passes/unflatten_products.hpp"
 #include "dimguard/pipeline.hpp"
+#include "dimguard/rewrite/pass_list.hpp"
 
 namespace dimguard::passes {
 
+/// Where a built-in pass is used.
+enum class Use : std::uint8_t {
+  Step,          ///< In the default pipeline, and by its name on the command line.
+  UnlistedStep,  ///< In the default pipeline alone: it is another run of a listed pass, or one with other settings.
+  OnRequest,     ///< By its name alone.
+};
+
+/// The list of the built-in passes: calls `visit(pass, use)` for each, in the order of the default pipeline.
+template <class Visitor>
+void for_each_builtin(const Visitor& visit) {
+  constexpr std::integral_constant<Use, Use::Step> step;
+  constexpr std::integral_constant<Use, Use::UnlistedStep> unlisted_step;
+  constexpr std::integral_constant<Use, Use::OnRequest> on_request;
+  visit(RemoveDeadCode{}, step);
+  visit(InlineFunctions{}, step);
+  visit(FoldShapes{}, step);
+  visit(InlineBranches{}, step);
+  visit(RemoveIdentities{}, step);
+  visit(RemoveSequences{}, step);
+  visit(SimplifyCasts{}, step);
+  visit(MergeDuplicates{}, step);
+  visit(FoldConstants{}, step);
+  visit(RemoveReshape{}, step);
+  visit(FoldRanges{}, step);
+  visit(SimplifyExpands{}, step);
+  visit(FuseNorms{.spelled_layer_norms = false}, unlisted_step);
+  visit(FuseGelu{}, step);
+  visit(SimplifyAlgebra{}, step);
+  visit(SimplifySlices{}, step);
+  visit(SimplifyTransposes{}, step);
+  visit(FoldPads{}, step);
+  visit(FoldIntoWeights{}, step);
+  visit(FuseMatMulAdd{}, step);
+  visit(Normalize{}, step);
+  visit(FuseChunkSqueezeConcat{}, step);
+  visit(FuseSplitLinearAdd{}, step);
+  visit(FuseParallelLinears{}, step);
+  visit(SimplifySplitConcat{}, step);
+  visit(RemoveSplit{}, step);
+  // Tidying up once more saves most models a whole round.
+  visit(RemoveReshape{}, unlisted_step);
+  visit(FoldShapes{}, unlisted_step);
+  visit(MergeDuplicates{}, unlisted_step);
+
+  visit(Decompose{}, on_request);
+  visit(DecomposeAll{}, on_request);
+  visit(UnflattenProducts{}, on_request);
+  visit(FuseNorms{}, on_request);
+  visit(FuseBatches{}, on_request);
+  visit(FreezeShapes{}, on_request);
+  visit(FreezeAuto{}, on_request);
+}
+
 /// The default pipeline. It needs nothing, keeps the opset and adds no domain.
-class Optimize {
- public:
+struct Optimize {
   using needs = Needs<>;
   static constexpr std::string_view name = "optimize";
   static constexpr std::string_view summary = "The default pipeline, repeated until nothing changes";
-
- private:
-  friend struct dimguard::detail::PartsAccess;
-  DIMGUARD_INLINE void run_parts(dimguard::detail::PassCaller& runner) const;
+  /// What it runs.
+  DIMGUARD_INLINE PassList parts() const;
 };
 
 }  // namespace dimguard::passes
-
-namespace dimguard::detail {
-
-template <>
-inline constexpr bool is_composite<passes::Optimize> = true;
-template <>
-struct PassCheck<passes::Optimize> : std::true_type {};
-
-/// What `dimguard passes` lists; `Optimize` is first.
-DIMGUARD_INLINE std::vector<AnyPass> builtin_passes();
-
-}  // namespace dimguard::detail
 
 #ifndef DIMGUARD_PRECOMPILED
 #include "dimguard/passes/impl/all.ipp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimguard/pipeline.hpp"
+#include "dimguard/rewrite/pass_list.hpp"
 
 namespace dimguard::passes {
 
@@ -11,9 +12,7 @@ enum class Decomposition : std::uint8_t {
   All,      ///< Down to primitives: elementwise functions, sums and maxima, products, and moving data.
 };
 
-}  // namespace dimguard::passes
-
-namespace dimguard::detail {
+namespace detail {
 
 /// One step of the built-in table, so that the caller's entries see what it makes before it goes on.
 struct DecomposeOnce {
@@ -23,7 +22,7 @@ struct DecomposeOnce {
   /// Returns whether it changed anything.
   DIMGUARD_INLINE bool operator()(BasicRewriter& rw) const;
 
-  passes::Decomposition level;
+  Decomposition level;
   std::optional<int> opset;
 };
 
@@ -52,12 +51,10 @@ struct DecomposeByEntry {
 
   Entry entry;
   bool is_on;
-  std::string name = concat("decompose-", pass_name(entry));
+  std::string name = "decompose-" + std::string(pass_name(entry));
 };
 
-}  // namespace dimguard::detail
-
-namespace dimguard::passes {
+}  // namespace detail
 
 /// Replaces operators by simpler ones that compute the same at every size. New nodes keep the source line.
 struct Decompose {

@@ -31,14 +31,14 @@ struct AnyPass {
   std::string name;
   std::string summary;
   NeedsValue needs;
-  std::function<void(PassRunner&)> run;
+  std::function<void(PassCaller&)> run;
 };
 
 template <class Pass>
 AnyPass make_any_pass(const Pass& pass) {
   AnyPass erased{std::string(pass_name(pass)), "", needs_value<NeedsOf<Pass>>, {}};
   if constexpr (requires { std::string_view(pass.summary); }) erased.summary = pass.summary;
-  if constexpr (PassCheck<Pass>::value) erased.run = [pass](PassRunner& runner) { runner.run(pass); };
+  if constexpr (PassCheck<Pass>::value) erased.run = [pass](PassCaller& runner) { runner.run(pass); };
   return erased;
 }
 

@@ -10,7 +10,10 @@
 namespace dimguard::detail::cli {
 
 DIMGUARD_INLINE std::vector<AnyPass> known_passes(const Invocation& invocation) {
-  std::vector<AnyPass> known = builtin_passes();
+  std::vector<AnyPass> known{make_any_pass(passes::Optimize{})};
+  passes::for_each_builtin([&](const auto& pass, passes::Use use) {
+    if (use != passes::Use::UnlistedStep) known.push_back(make_any_pass(pass));
+  });
   for (const AnyPass& own : invocation.own_passes) {
     if (std::any_of(known.begin(), known.end(), [&](const AnyPass& pass) { return pass.name == own.name; })) {
       throw UsageError(concat("two passes are called ", quote(own.name), "; give yours a 'name' of its own"));

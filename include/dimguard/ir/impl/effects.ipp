@@ -40,7 +40,7 @@ DIMGUARD_INLINE Trait Node::traits() const {
   if (op() == op::Other) return data_ == nullptr ? Trait::None : detail::traits_of_other(*data_);
   const detail::OpInfo& info = detail::op_infos[op()];
   // Dropout is random only in training, and Max and its like broadcast only from opset 8 on.
-  if (op() == op::Dropout && (!input(2) || input(2).integers() == Ints{0})) {
+  if (op() == op::Dropout && (!input(2) || input(2).constant_integers().is({0}))) {
     return detail::without(info.traits, Trait::Random) | Trait::Pure;
   }
   return data_->opset < 8 && info.max_inputs < 0 ? detail::without(info.traits, Trait::Broadcasting) : info.traits;

@@ -45,19 +45,19 @@ DIMGUARD_INLINE const Tensor* Value::tensor() const {
   return stored != nullptr && stored->has_data() ? stored : nullptr;
 }
 
-DIMGUARD_INLINE std::optional<Ints> Value::integers() const {
+DIMGUARD_INLINE MaybeIntegers Value::constant_integers() const {
   if (const Dims* formulas = elements()) {
     Ints numbers;
     numbers.reserve(formulas->size());
     for (const Dim formula : *formulas) {
-      if (!constant(formula)) return std::nullopt;
+      if (!constant(formula)) return {};
       numbers.push_back(constant(formula).value());
     }
-    return numbers;
+    return MaybeIntegers(std::move(numbers));
   }
   const Tensor* stored = tensor();
-  if (stored == nullptr || !(is_integer(stored->type()) || stored->type() == ElementType::Bool)) return std::nullopt;
-  return stored->to_integers();
+  if (stored == nullptr || !(is_integer(stored->type()) || stored->type() == ElementType::Bool)) return {};
+  return MaybeIntegers(stored->to_integers());
 }
 
 DIMGUARD_INLINE std::vector<Node> Value::users() const {

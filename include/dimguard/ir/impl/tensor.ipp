@@ -171,6 +171,7 @@ DIMGUARD_INLINE Tensor Tensor::borrow(ElementType type, Ints sizes, std::span<co
 }
 
 DIMGUARD_INLINE bool Tensor::has_data() const { return storage_ != nullptr; }
+DIMGUARD_INLINE bool Tensor::is_external() const { return origin_ && origin_->file; }
 
 DIMGUARD_INLINE std::span<const std::byte> Tensor::bytes() const {
   detail::tensors::expect_data(*this);

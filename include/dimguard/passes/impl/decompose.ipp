@@ -4,8 +4,9 @@
 #include "dimguard/passes/impl/decompose_activations.hpp"
 #include "dimguard/passes/impl/decompose_attention.hpp"
 #include "dimguard/passes/impl/decompose_normalization.hpp"
+#include "dimguard/rewrite/helpers/structure.hpp"
 
-namespace dimguard {
+namespace dimguard::passes {
 namespace detail {
 namespace decomposition {
 
@@ -37,18 +38,17 @@ inline Entry entry_for(Op code) {
 inline bool is_lacking(Node node, int opset) {
   // The operator of that name in opsets 18 to 20 is another one, and was withdrawn.
   if (node.op() == op::GroupNormalization && node.opset() != opset) return node.opset() < 21 || opset < 21;
-  return op_infos[node.op()].first_opset > opset;
+  return rewriting::first_opset(node.op()) > opset;
 }
 
 }  // namespace decomposition
 
 DIMGUARD_INLINE bool DecomposeOnce::operator()(BasicRewriter& rw) const {
-  if (level == passes::Decomposition::None) return false;
+  if (level == Decomposition::None) return false;
   bool changed = false;
   for (const Node node : rw.nodes()) {
     const decomposition::Entry entry = decomposition::entry_for(node.op());
-    const bool wanted =
-        level == passes::Decomposition::All || decomposition::is_lacking(node, opset.value_or(rw.opset()));
+    const bool wanted = level == Decomposition::All || decomposition::is_lacking(node, opset.value_or(rw.opset()));
     if (entry == nullptr || !wanted || !is_floating(node.input(0).element_type())) continue;
     try {
       Values results = entry(rw, node);
@@ -65,22 +65,22 @@ DIMGUARD_INLINE bool DecomposeOnce::operator()(BasicRewriter& rw) const {
 }
 
 DIMGUARD_INLINE void ReportUndecomposed::operator()(BasicRewriter& rw) const {
-  if (step.level == passes::Decomposition::None) return;
+  if (step.level == Decomposition::None) return;
   const int target = step.opset.value_or(rw.opset());
   for (const Node node : rw.nodes()) {
     if (!decomposition::is_lacking(node, target)) continue;
     rw.report(Level::Warning, "not-decomposed",
-              concat("opset ", target, " lacks this operator, and no entry is provably right for it"), node);
+              "opset " + std::to_string(target) + " lacks this operator, and no entry is provably right for it", node);
   }
 }
 
 }  // namespace detail
 
-DIMGUARD_INLINE void passes::Decompose::operator()(Rewriter<needs>& rw) const {
-  const dimguard::detail::DecomposeOnce step{level, opset};
+DIMGUARD_INLINE void Decompose::operator()(Rewriter<needs>& rw) const {
+  const detail::DecomposeOnce step{level, opset};
   // This ends, since no entry leads back to its own operator.
   for (bool changed = true; changed;) changed = step(rw);
-  dimguard::detail::ReportUndecomposed{step}(rw);
+  detail::ReportUndecomposed{step}(rw);
 }
 
-}  // namespace dimguard
+}  // namespace dimguard::passes

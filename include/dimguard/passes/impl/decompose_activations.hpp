@@ -5,7 +5,7 @@
 
 #include "dimguard/pass.hpp"
 
-namespace dimguard::detail::decomposition {
+namespace dimguard::passes::detail::decomposition {
 
 /// Writes formulas over values of one element type.
 class Arithmetic {
@@ -115,4 +115,4 @@ inline Values gemm(BasicRewriter& rw, Node node) {
   return {node.input(2) && beta != 0 ? f(op::Add, product, f.scaled(node.input(2), beta)) : product};
 }
 
-}  // namespace dimguard::detail::decomposition
+}  // namespace dimguard::passes::detail::decomposition

@@ -6,7 +6,7 @@
 
 #include "dimguard/passes/impl/decompose_activations.hpp"
 
-namespace dimguard::detail::decomposition {
+namespace dimguard::passes::detail::decomposition {
 
 inline Value swap_heads_and_positions(BasicRewriter& rw, Value x) {
   return rw.add(op::Transpose, {x}, {{"perm", Ints{0, 2, 1, 3}}});
@@ -134,4 +134,4 @@ inline Values rotary_embedding(BasicRewriter& rw, Node node) {
   return {packed_like(rw, parts.size() == 1 ? parts[0] : rw.add(op::Concat, parts, {{"axis", 3}}), node.input(0))};
 }
 
-}  // namespace dimguard::detail::decomposition
+}  // namespace dimguard::passes::detail::decomposition

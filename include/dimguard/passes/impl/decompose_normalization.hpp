@@ -3,8 +3,9 @@
 #pragma once
 
 #include "dimguard/passes/impl/decompose_activations.hpp"
+#include "dimguard/rewrite/helpers/structure.hpp"
 
-namespace dimguard::detail::decomposition {
+namespace dimguard::passes::detail::decomposition {
 
 inline std::int64_t rank_of(Value value) { return static_cast<std::int64_t>(value.shape().rank()); }
 inline std::int64_t from_front(std::int64_t axis, Value value) { return axis < 0 ? axis + rank_of(value) : axis; }
@@ -19,12 +20,12 @@ inline Ints axes_from(std::int64_t first, std::int64_t end) {
 inline Ints reduced_axes(Node node) {
   const Value x = node.input(0);
   if (node.op() == op::GlobalAveragePool) return axes_from(2, rank_of(x));
-  std::optional<Ints> axes = node.input(1) ? node.input(1).integers() : Ints();
-  if (const Ints* listed = node.ints_attribute("axes")) axes = *listed;
-  if (!axes) return {};
-  if (axes->empty() && node.int_attribute("noop_with_empty_axes", 0) == 0) return axes_from(0, rank_of(x));
-  for (std::int64_t& axis : *axes) axis = from_front(axis, x);
-  return *axes;
+  const MaybeIntegers given = rewriting::list_of(node, "axes", 1);
+  if (!given) return {};
+  if (given->empty() && node.int_attribute("noop_with_empty_axes", 0) == 0) return axes_from(0, rank_of(x));
+  Ints axes = *given;
+  for (std::int64_t& axis : axes) axis = from_front(axis, x);
+  return axes;
 }
 
 inline Values reduction(BasicRewriter& rw, Node node) {
@@ -137,4 +138,4 @@ inline Values batch_normalization(BasicRewriter& rw, Node node) {
   return {in_type(rw, scaled_per_channel(rw, node, f(op::Div, centred, deviation)), given.element_type())};
 }
 
-}  // namespace dimguard::detail::decomposition
+}  // namespace dimguard::passes::detail::decomposition

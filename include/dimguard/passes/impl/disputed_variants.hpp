@@ -7,7 +7,7 @@
 
 #include "dimguard/ir/graph.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes::detail {
 
 /// Whether `holds(entry, stride)` on some axis, for a list attribute with an entry for each axis.
 template <class Test>
@@ -75,4 +75,4 @@ inline bool is_disputed_variant(Node node) {
   }
 }
 
-}  // namespace dimguard::detail::peephole
+}  // namespace dimguard::passes::detail

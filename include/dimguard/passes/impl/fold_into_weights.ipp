@@ -3,11 +3,10 @@
 #include <cmath>
 
 #include "dimguard/passes/fold_into_weights.hpp"
-#include "dimguard/passes/impl/cost.hpp"
-#include "dimguard/passes/impl/fills.hpp"
 #include "dimguard/passes/impl/runtime_fusions.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 using Reals = std::vector<double>;
 
@@ -99,79 +98,78 @@ inline std::optional<Tensor> faithful_tensor(ElementType type, const Ints& sizes
   return Tensor::from_doubles(type, sizes, numbers);
 }
 
+/// What a Mul or a Div with one number multiplies by.
+inline double factor_of(Node scaling, Value number) {
+  return scaling.op() == op::Mul ? number.tensor()->double_at(0) : 1 / number.tensor()->double_at(0);
+}
+
+/// In float16, moving a factor could make a value overflow. An extreme one may be there to keep a value in range.
+inline bool is_movable_factor(Node scaling, Value input, Value number) {
+  if (number.element_type() != ElementType::Float && number.element_type() != ElementType::Double) return false;
+  if (!is_single(number) || !input.shape().ranked() || number.shape().rank() > input.shape().rank()) return false;
+  return std::isnormal(factor_of(scaling, number)) && std::abs(std::ilogb(factor_of(scaling, number))) <= 16;
+}
+
 class WeightFolder {
  public:
   explicit WeightFolder(BasicRewriter& rw) : rw_(rw), growth_(rw) {}
 
-  bool fold(Node node) {
-    if (node.op() == op::BatchNormalization) return fold_batch_norm(node);
-    for (std::size_t i = 0; i < (node.op() == op::Div ? 1 : 2); ++i) {
-      if (node.input(1 - i).tensor() != nullptr && (fold_operand(node, i) || fold_factor(node, i))) return true;
-    }
-    return false;
-  }
-
- private:
-  bool fold_batch_norm(Node node) {
-    const std::optional<Layer> layer = uses_stored_statistics(node) ? layer_behind(node.input(0), node) : std::nullopt;
-    if (!layer || layer->axis != 1) return false;
+  Result with_batch_norm(Node node) {
+    const std::optional<Layer> layer = layer_behind(node.input(0), node);
+    if (!layer || layer->axis != 1) return decline(no_layer);
     const std::optional<Reals> scale = channel_list(node.input(1), *layer);
     const std::optional<Reals> shift = channel_list(node.input(2), *layer);
     const std::optional<Reals> mean = channel_list(node.input(3), *layer);
     const std::optional<Reals> variance = channel_list(node.input(4), *layer);
-    if (!scale || !shift || !mean || !variance) return false;
+    if (!scale || !shift || !mean || !variance) return decline("its parameters are no constants");
     const double epsilon = node.float_attribute("epsilon", 1e-5F);
     ChannelMap map{*scale, *shift};
     for (std::size_t channel = 0; channel < layer->channels; ++channel) {
       map.scale[channel] /= std::sqrt((*variance)[channel] + epsilon);
       map.shift[channel] -= (*mean)[channel] * map.scale[channel];
     }
-    return rewrite_to(rw_, node, mapped(*layer, map), "batch-norm");
+    return if_faithful(mapped(*layer, map));
   }
 
-  /// Folds a Mul, Div, Add or Sub into the layer that is its input `index`.
-  bool fold_operand(Node node, std::size_t index) {
-    const std::optional<Layer> layer = layer_behind(node.input(index), node);
+  /// Folds a Mul, Div, Add or Sub with a constant into the layer that computes `input`.
+  Result with_operand(Node node, Value input, Value operand) {
+    const std::optional<Layer> layer = layer_behind(input, node);
     const bool scales = node.op() == op::Mul || node.op() == op::Div;
-    if (!layer || (!scales && layer->node.op() == op::MatMul && !layer->bias)) return false;
-    std::optional<Reals> numbers = per_channel(node.input(1 - index), *layer);
-    if (!numbers) return false;
-    // A product with 0 has the sign of the layer's result, which a later division shows; zero weights lose it.
-    if (scales && std::find(numbers->begin(), numbers->end(), 0.0) != numbers->end()) return false;
+    if (!layer || (!scales && layer->node.op() == op::MatMul && !layer->bias)) return decline(no_layer);
+    std::optional<Reals> numbers = per_channel(operand, *layer);
+    if (!numbers) return decline("the constant varies along another axis than the channels");
+    if (scales && std::count(numbers->begin(), numbers->end(), 0.0) > 0)
+      return decline("zero weights would lose the sign of the product, which a later division shows");
+    const bool is_first = node.input(0) == input;
     for (double& number : *numbers) {
       if (node.op() == op::Div) number = 1 / number;
-      if (node.op() == op::Sub && index == 0) number = -number;
+      if (node.op() == op::Sub && is_first) number = -number;
     }
     ChannelMap map;
     (scales ? map.scale : map.shift) = std::move(*numbers);
-    if (node.op() == op::Sub && index == 1) map.scale.assign(layer->channels, -1);
-    return rewrite_to(rw_, node, mapped(*layer, map), scales ? "channel-factor" : "channel-offset");
+    if (node.op() == op::Sub && !is_first) map.scale.assign(layer->channels, -1);
+    return if_faithful(mapped(*layer, map));
   }
 
-  /// Moves a single factor to a layer further up, or else to the one that reads the result. In float16 that could make
-  /// a value between them overflow.
-  bool fold_factor(Node node, std::size_t index) {
-    const Tensor& number = *node.input(1 - index).tensor();
-    const Value input = node.input(index);
-    if ((node.op() != op::Mul && node.op() != op::Div) || number.count() != 1) return false;
-    if (number.type() != ElementType::Float && number.type() != ElementType::Double) return false;
-    if (!input.shape().ranked() || number.rank() > input.shape().rank()) return false;
-    const double factor = node.op() == op::Mul ? number.double_at(0) : 1 / number.double_at(0);
-    // An extreme factor may be there to keep the values on one side of it in range.
-    if (!std::isnormal(factor) || std::abs(std::ilogb(factor)) > 16) return false;
+  Result with_factor_upstream(Node scaling, Value input, Value number) {
     constexpr int most_steps = 5;
-    if (rewrite_to(rw_, node, scaled_upstream(input, node, factor, most_steps), "factor-upstream")) return true;
+    const Value scaled = scaled_upstream(input, scaling, factor_of(scaling, number), most_steps);
+    return scaled ? scaled : decline("no layer within reach can take the factor");
+  }
 
-    // The half that ends a spelled-out Gelu stays, since runtimes recognize the whole.
-    if (node.output().use_count() != 1 || node.output().is_output() || input.producer().op() == op::Mul) return false;
-    const Node reader = node.output().users().front();
-    const Op op = reader.op();
-    if (op != op::MatMul && op != op::Gemm && op != op::Conv && op != op::ConvTranspose) return false;
-    const std::optional<Layer> layer =
-        is_inferred(reader) && reader.input(0) == node.output() ? as_layer(reader) : std::nullopt;
-    const Value weight = layer ? scaled_weight(*layer, Reals(layer->channels, factor)) : Value();
-    return weight && rewrite_to(rw_, reader, rw_.add_like(reader, {input, weight, reader.input(2)}).output(),
-                                "factor-downstream");
+  Result with_factor_downstream(Node reader, Node scaling, Value input, Value number) {
+    if (input.producer().op() == op::Mul) return decline("it may end a spelled-out Gelu, which runtimes recognize");
+    const std::optional<Layer> layer = as_layer(reader);
+    if (!layer) return decline("the reader has no constant weights");
+    const Value weight = scaled_weight(*layer, Reals(layer->channels, factor_of(scaling, number)));
+    return if_faithful(weight ? rw_.add_like(reader, {input, weight, reader.input(2)}).output() : Value());
+  }
+
+ private:
+  static constexpr const char* no_layer = "it does not follow a layer with constant weights that only it reads";
+
+  static Result if_faithful(Value value) {
+    return value ? value : decline("the new weights would lose digits, or take too much room");
   }
 
   /// `value` times `factor`, if it is a linear function of a layer's output and nothing else reads what is between.
@@ -180,7 +178,7 @@ class WeightFolder {
       return mapped(*layer, {.scale = Reals(layer->channels, factor)});
     }
     const Node node = steps > 0 ? private_producer(value, reader) : Node();
-    const std::size_t operands = node.op() == op::MatMul ? 2 : is_reshaping(node.op()) || node.op() == op::Transpose;
+    const std::size_t operands = node.op() == op::MatMul ? 2 : node.is(Trait::View) || node.op() == op::Transpose;
     for (std::size_t i = 0; i < operands; ++i) {
       if (const Value scaled = scaled_upstream(node.input(i), reader, factor, steps - 1))
         return with_input(rw_, node, i, scaled);
@@ -258,16 +256,37 @@ class WeightFolder {
   GrowthLimit growth_;
 };
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void FoldIntoWeights::operator()(Rewriter<needs>& rw) const {
-  detail::peephole::WeightFolder folder(rw);
-  const detail::peephole::FusedAttention attention(rw);
-  detail::peephole::run_rules(
-      rw, rw.nodes({op::BatchNormalization, op::Mul, op::Div, op::Add, op::Sub}),
-      [&](BasicRewriter& /*rewriter*/, Node node) { return !attention.contains(node) && folder.fold(node); });
+  using namespace detail;
+  WeightFolder folder(rw);
+  const FusedAttention attention(rw);
+  const auto scaled = one_of(Mul, Div)(x, c).as(inner);
+  const auto on_operand = [&](std::string_view rule_name, const auto& pattern) {
+    return rule(rule_name, pattern)
+        .unless(FusedAttention::reason, std::cref(attention), matched)
+        .to([&](Node node, Value input, Value operand) { return folder.with_operand(node, input, operand); }, matched,
+            x, c);
+  };
+  const auto on_factor = [&](std::string_view rule_name, const auto& pattern) {
+    return rule(rule_name, pattern)
+        .when("the factor is one moderate float or double", is_movable_factor, inner, x, c)
+        .unless(FusedAttention::reason, std::cref(attention), inner);
+  };
+  rule_set(
+      rule("batch-norm", BatchNormalization(etc))
+          .when("it uses its stored statistics", uses_stored_statistics, matched)
+          .to([&](Node norm) { return folder.with_batch_norm(norm); }, matched),
+      on_operand("channel-factor", scaled), on_operand("channel-offset", either(x + c, x - c, c - x)),
+      on_factor("factor-upstream", scaled)
+          .to([&](Node node, Value input, Value number) { return folder.with_factor_upstream(node, input, number); },
+              inner, x, c),
+      on_factor("factor-downstream", one_of(MatMul, Gemm, Conv, ConvTranspose)(scaled, etc))
+          .when(use_count(inner) == 1)
+          .to([&](Node reader, Node node, Value input,
+                  Value number) { return folder.with_factor_downstream(reader, node, input, number); },
+              matched, inner, x, c))(rw);
 }
 
 }  // namespace dimguard::passes

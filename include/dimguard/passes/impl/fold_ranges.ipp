@@ -1,11 +1,11 @@
 #pragma once
 
 #include "dimguard/passes/fold_ranges.hpp"
-#include "dimguard/passes/impl/cost.hpp"
-#include "dimguard/passes/impl/views.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 /// An int64 tensor whose element at the coordinates `i` is `offset + sum(strides[axis] * i[axis])`.
 struct Grid {
@@ -72,7 +72,7 @@ class GridReader {
       case op::Mul:
         return read_product(node);
       default:
-        return is_reshaping(node.op()) ? read_view(node.input(0), value.shape()) : std::nullopt;
+        return node.is(Trait::View) ? read_view(node.input(0), value.shape()) : std::nullopt;
     }
   }
 
@@ -132,16 +132,16 @@ inline std::optional<bool> uniform_answer(const BasicRewriter& rw, Node node) {
   return std::nullopt;
 }
 
-inline bool decide_comparison(BasicRewriter& rw, Node node) {
+inline Result decided_comparison(BasicRewriter& rw, Node node) {
   const Value result = node.output();
-  if (result.elements() != nullptr || result.use_count() == 0) return false;
+  if (result.elements() != nullptr || result.use_count() == 0) return {};
   const std::optional<bool> answer = uniform_answer(rw, node);
-  if (!answer) return false;
+  if (!answer) return decline("no one answer is proven for all positions");
   const Value fill = rw.add(op::Expand, {rw.literal(Tensor::scalar(*answer)), rw.shape_value(result.shape().dims())});
   // Computing the fill's shape may cost a node or two, but these readers absorb the fill.
   const Op reader = result.use_count() == 1 && !result.is_output() ? result.users().front().op() : op::Other;
   const bool is_absorbed = reader == (*answer ? op::And : op::Or) || reader == op::Where || reader == op::Expand;
-  return (is_absorbed || is_cheaper({result}, {fill})) && rewrite_to(rw, node, fill, "decided-comparison");
+  return is_absorbed || is_cheaper({result}, {fill}) ? fill : decline("it would save no node");
 }
 
 /// The sizes of the axes that are not 1, and the grid's strides along them.
@@ -155,8 +155,8 @@ inline std::pair<Dims, Dims> moving_axes(const Grid& grid, const Shape& shape) {
   return axes;
 }
 
-/// Replaces `node`, which takes the first `extents` positions along the leading axes of `data`, in order.
-inline bool take_corner(BasicRewriter& rw, Node node, Value data, const Dims& extents, std::string_view rule) {
+/// The result of `node`, which takes the first `extents` positions along the leading axes of `data`, in order.
+inline Result corner_of(BasicRewriter& rw, Node node, Value data, const Dims& extents) {
   const auto number = [&](std::int64_t value) { return rw.literal(Tensor::scalar(value)); };
   Value corner = data;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
@@ -164,69 +164,77 @@ inline bool take_corner(BasicRewriter& rw, Node node, Value data, const Dims& ex
     // The original ran, so its positions were in range, unless another axis left it none to check.
     Dims others = extents;
     others[axis] = 1;
-    if (!rw.proven(product(others) != 0, node) && !rw.proven(extents[axis] <= data.shape()[axis], node)) return false;
+    if (!rw.proven(product(others) != 0, node) && !rw.proven(extents[axis] <= data.shape()[axis], node))
+      return decline("the positions may be out of range");
     const Value positions = rw.add(op::Range, {number(0), rw.size_value(extents[axis]), number(1)});
     corner = rw.add(op::Gather, {corner, positions}, {{"axis", axis}});
   }
   const Value result = view_as(rw, node, corner, node.output().shape());
-  return result && (corner == data || is_cheaper({node.output()}, {result})) && rewrite_to(rw, node, result, rule);
+  return result && (corner == data || is_cheaper({node.output()}, {result})) ? result
+                                                                             : decline("it would save no node");
 }
 
-inline bool simplify_gather(BasicRewriter& rw, Node node) {
-  const Value data = node.input(0);
-  const Value indices = node.input(1);
+/// The `moving_axes` of indices that start at 0 and whose last such axis counts by 1.
+inline std::optional<std::pair<Dims, Dims>> counting_axes(Value indices) {
+  const std::optional<Grid> grid = GridReader().read(indices, indices.shape());
+  if (!grid || !grid->offset.is(0)) return std::nullopt;
+  std::pair<Dims, Dims> axes = moving_axes(*grid, indices.shape());
+  return axes.second.empty() || axes.second.back().is(1) ? std::optional(std::move(axes)) : std::nullopt;
+}
+
+inline Result all_gathered(BasicRewriter& rw, Node node, Value data, Value indices) {
   const std::optional<std::size_t> axis = axis_in(data.shape(), node.int_attribute("axis", 0));
-  const std::optional<Grid> grid = axis ? GridReader().read(indices, indices.shape()) : std::nullopt;
-  if (!axis || !grid || !grid->offset.is(0)) return false;
-  const auto [extents, strides] = moving_axes(*grid, indices.shape());
-  if (extents.size() > 2 || (!strides.empty() && !strides.back().is(1))) return false;
-  if (extents.size() < 2) {
-    return same_size(rw, node, product(extents), data.shape()[*axis]) &&
-           rewrite_to(rw, node, view_as(rw, node, data, node.output().shape()), "gather-all");
+  const auto axes = axis ? counting_axes(indices) : std::nullopt;
+  if (!axis || !axes || axes->first.size() > 1 || !same_size(rw, node, product(axes->first), data.shape()[*axis]))
+    return decline("the indices are not provably 0, 1, 2 and so on to the end");
+  return view_as(rw, node, data, node.output().shape());
+}
+
+/// Position `i * columns + j` of a flattened matrix. A `j` past the columns would be out of range in the last row.
+inline Result gathered_from_matrix(BasicRewriter& rw, Node node, Value matrix, Value indices) {
+  const Shape& flat = node.input(0).shape();
+  const auto axes = axis_in(flat, node.int_attribute("axis", 0)) == 0 ? counting_axes(indices) : std::nullopt;
+  if (!axes || axes->first.size() != 2 || !product(flat.dims().subspan(1)).is(1) ||
+      !same_shape(rw, node, matrix.shape(), {axes->first[0], axes->second[0]})) {
+    return decline("the indices are not provably row * columns + column");
   }
-  // Position `i * columns + j` of a flattened matrix. A `j` past the columns would be out of range in the last row.
-  const Value matrix = is_reshaping(data.producer().op()) ? data.producer().input(0) : Value();
-  if (*axis != 0 || !matrix || !same_shape(rw, node, matrix.shape(), {extents[0], strides[0]})) return false;
-  return product(data.shape().dims().subspan(1)).is(1) && take_corner(rw, node, matrix, extents, "gather-flattened");
+  return corner_of(rw, node, matrix, axes->first);
 }
 
 /// GatherND whose coordinates each count along an axis of their own, as `x[rows[:, None], columns]` is exported.
-inline bool simplify_gather_nd(BasicRewriter& rw, Node node) {
-  const Value data = node.input(0);
-  const Shape& shape = node.input(1).shape();
-  const Node stack = node.input(1).producer();
-  if (stack.op() != op::Concat || node.int_attribute("batch_dims", 0) != 0 || !data.shape().ranked()) return false;
+inline Result gathered_grid(BasicRewriter& rw, Node node, Value data, Node stack) {
+  constexpr const char* no_grid = "the coordinates do not each count along an axis of their own";
   const std::size_t count = stack.input_count();
-  const std::optional<std::size_t> axis = axis_in(shape, stack.int_attribute("axis"));
-  if (!axis || *axis + 1 != shape.rank() || count > data.shape().rank()) return false;
+  if (!axis_of(stack) || *axis_of(stack) + 1 != stack.output().shape().rank() || count > data.shape().rank())
+    return decline(no_grid);
   Dims extents;
   for (std::size_t i = 0; i < count; ++i) {
     const Value coordinate = stack.input(i);
     const std::optional<Grid> grid = GridReader().read(coordinate, coordinate.shape());
-    if (!grid || !grid->offset.is(0) || !coordinate.shape()[-1].is(1)) return false;
+    if (!grid || !grid->offset.is(0) || !coordinate.shape()[-1].is(1)) return decline(no_grid);
     const auto [sizes, strides] = moving_axes(*grid, coordinate.shape());
-    if (sizes.size() != count) return false;
+    if (sizes.size() != count) return decline(no_grid);
     for (std::size_t along = 0; along < count; ++along) {
-      if (!strides[along].is(along == i ? 1 : 0)) return false;
+      if (!strides[along].is(along == i ? 1 : 0)) return decline(no_grid);
     }
     extents.push_back(sizes[i]);
   }
-  return take_corner(rw, node, data, extents, "gather-grid");
+  return corner_of(rw, node, data, extents);
 }
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void FoldRanges::operator()(Rewriter<needs>& rw) const {
-  namespace peephole = detail::peephole;
-  peephole::run_rules(
-      rw, rw.nodes({op::Gather, op::GatherND, op::Equal, op::Less, op::LessOrEqual, op::Greater, op::GreaterOrEqual}),
-      [](BasicRewriter& rewriter, Node node) {
-        if (node.op() == op::Gather) return peephole::simplify_gather(rewriter, node);
-        if (node.op() == op::GatherND) return peephole::simplify_gather_nd(rewriter, node);
-        return peephole::decide_comparison(rewriter, node);
-      });
+  using namespace detail;
+  static const auto rules =
+      rule_set(rule("decided-comparison", one_of(Equal, Less, LessOrEqual, Greater, GreaterOrEqual)(etc))
+                   .to(decided_comparison, matched),
+               rule("gather-all", Gather(x, y)).to(all_gathered, matched, x, y),
+               rule("gather-flattened", Gather(having(Trait::View)(x, etc), y)).to(gathered_from_matrix, matched, x, y),
+               rule("gather-grid", GatherND(x, Concat(etc).as(inner)))
+                   .when(rank(x) > 0 && attribute(matched, "batch_dims", 0) == 0)
+                   .to(gathered_grid, matched, x, inner));
+  rules(rw);
 }
 
 }  // namespace dimguard::passes

@@ -4,14 +4,16 @@
 
 #include "dimguard/passes/fuse_batches.hpp"
 #include "dimguard/passes/impl/linear.hpp"
-#include "dimguard/passes/impl/views.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 inline constexpr std::size_t smallest_batch = 5;
 inline constexpr std::size_t largest_batch = 300;
 
-inline bool is_pointwise(Node node) { return is_unary(node.op()) && node.input_count() == 1 && node.op() != op::Cast; }
+inline bool is_pointwise(Node node) {
+  return node.is(Trait::Unary) && node.input_count() == 1 && node.op() != op::Cast;
+}
 
 /// A layer norm over the last axis, whose scale and bias are constant rows.
 inline bool is_row_norm(Node node) {
@@ -33,12 +35,23 @@ inline bool is_batchable(Node node) {
 }
 
 inline bool are_alike(Node a, Node b) {
-  if (a.op() != b.op() || a.graph() != b.graph() || a.input(0).element_type() != b.input(0).element_type())
+  if (!is_same_operator(a, b) || a.graph() != b.graph() || a.input(0).element_type() != b.input(0).element_type())
     return false;
-  if (!identical(a.input(0).shape(), b.input(0).shape()) || !identical(a.output().shape(), b.output().shape()))
-    return false;
-  return std::equal(a.attributes().begin(), a.attributes().end(), b.attributes().begin(), b.attributes().end(),
-                    [](const Attribute& x, const Attribute& y) { return identical(x, y); });
+  return identical(a.input(0).shape(), b.input(0).shape()) && identical(a.output().shape(), b.output().shape());
+}
+
+inline const char* rule_for(Node node) {
+  return is_pointwise(node) ? "pointwise-batch" : is_row_norm(node) ? "norm-batch" : "linear-batch";
+}
+
+inline bool is_batch(BasicRewriter& rw, const std::vector<Node>& nodes) {
+  const auto fits = [&](Node node) {
+    return node && node.attached() && is_batchable(node) && are_alike(nodes[0], node);
+  };
+  if (nodes.size() >= smallest_batch && nodes.size() <= largest_batch && std::ranges::all_of(nodes, fits)) return true;
+  if (nodes.size() > 1 && fits(nodes[0]))
+    rw.decline(rule_for(nodes[0]), nodes[0], "it is not one of 5 to 300 alike nodes");
+  return false;
 }
 
 /// Alike nodes, given their inputs side by side along the last axis.
@@ -55,9 +68,7 @@ class Batch {
     if (!result) return false;
     const Ints widths(nodes_.size(), constant(first.output().shape()[-1]).value());
     return rw_.try_replace(outputs_, rw_.split(result, static_cast<std::int64_t>(result.shape().rank()) - 1, widths),
-                           is_pointwise(first)  ? "pointwise-batch"
-                           : is_row_norm(first) ? "norm-batch"
-                                                : "linear-batch");
+                           rule_for(first));
   }
 
  private:
@@ -132,15 +143,12 @@ class Batch {
 inline bool fuse_readers_of_pieces(BasicRewriter& rw, Node split, std::size_t most_bytes) {
   const std::optional<std::size_t> axis = axis_of(split);
   if (!axis || *axis + 1 != split.output().shape().rank()) return false;
-  if (split.output_count() < smallest_batch || split.output_count() > largest_batch) return false;
   std::vector<Node> readers;
   for (const Value piece : split.outputs()) {
-    const Node reader = only_reader(piece);
-    if (!is_batchable(reader) || reader.input(0) != piece || reader.graph() != split.graph()) return false;
-    if (!readers.empty() && !are_alike(readers[0], reader)) return false;
-    readers.push_back(reader);
+    const Node reader = readers.emplace_back(only_reader(piece));
+    if (!reader || reader.input(0) != piece || reader.graph() != split.graph()) return false;
   }
-  return Batch(rw, std::move(readers)).fuse(split.input(0), most_bytes);
+  return is_batch(rw, readers) && Batch(rw, readers).fuse(split.input(0), most_bytes);
 }
 
 /// Groups of alike nodes that are equally many steps from the inputs, and so independent of each other.
@@ -155,7 +163,8 @@ inline std::vector<std::vector<Node>> independent_groups(BasicRewriter& rw) {
     }
     steps[node.id()] = own;
     if (!is_batchable(node)) continue;
-    const std::string key = concat(own, node.op_type(), node.input(0).type(), node.output().type());
+    const std::string key =
+        std::to_string(own) + node.op_type() + to_string(node.input(0).type()) + to_string(node.output().type());
     const auto [entry, is_new] = latest_group.emplace(key, groups.size());
     if (is_new || groups[entry->second].size() == largest_batch || !are_alike(groups[entry->second][0], node)) {
       entry->second = groups.size();
@@ -166,12 +175,10 @@ inline std::vector<std::vector<Node>> independent_groups(BasicRewriter& rw) {
   return groups;
 }
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void FuseBatches::operator()(Rewriter<needs>& rw) const {
-  using namespace detail::peephole;
+  using namespace detail;
   // Each fusion ends in a new Split, whose readers may be the next batch.
   for (bool fused = true; fused;) {
     fused = false;
@@ -180,8 +187,7 @@ DIMGUARD_INLINE void FuseBatches::operator()(Rewriter<needs>& rw) const {
   }
   if (!join_inputs) return;
   for (const std::vector<Node>& group : independent_groups(rw)) {
-    const auto is_ready = [](Node node) { return node.attached() && is_batchable(node); };
-    if (group.size() < smallest_batch || !std::all_of(group.begin(), group.end(), is_ready)) continue;
+    if (!is_batch(rw, group)) continue;
     Values inputs;
     for (const Node node : group) inputs.push_back(node.input(0));
     const Attributes last_axis{{"axis", inputs[0].shape().rank() - 1}};

@@ -1,33 +1,22 @@
 #pragma once
 
 #include "dimguard/passes/fuse_matmul_add.hpp"
-#include "dimguard/passes/impl/peephole.hpp"
-
-namespace dimguard::detail::peephole {
-
-inline bool add_into_gemm(BasicRewriter& rw, Node node) {
-  if (!node.output().shape().has_rank(2) || !is_common_float(node.output().element_type())) return false;
-  for (std::size_t i = 0; i < 2; ++i) {
-    const Node product = private_producer(node.input(i), node);
-    if (product.op() != op::MatMul && (product.op() != op::Gemm || product.input(2))) continue;
-    if (!product.input(0).shape().has_rank(2) || !product.input(1).shape().has_rank(2)) continue;
-    // Gemm broadcasts its bias to the product, but not the product to its bias.
-    if (!same_shape(rw, node, product.output().shape(), node.output().shape())) continue;
-    Attributes attributes = product.attributes();
-    std::erase_if(attributes, [](const Attribute& attribute) { return attribute.name == "beta"; });
-    const Value gemm = rw.add(op::Gemm, {product.input(0), product.input(1), node.input(1 - i)}, std::move(attributes));
-    if (rewrite_to(rw, node, gemm, "matmul-add")) return true;
-  }
-  return false;
-}
-
-}  // namespace dimguard::detail::peephole
+#include "dimguard/passes/impl/vocabulary.hpp"
 
 namespace dimguard::passes {
 
 DIMGUARD_INLINE void FuseMatMulAdd::operator()(Rewriter<needs>& rw) const {
-  namespace peephole = detail::peephole;
-  peephole::run_rules(rw, rw.nodes(op::Add), peephole::add_into_gemm);
+  using namespace detail;
+  const auto plus_bias = [](const auto& product) {
+    // Gemm broadcasts its bias to the product, but not the product to its bias.
+    return rule("matmul-add", product.exclusive().as(inner) + z)
+        .when(rank(x) == 2 && rank(y) == 2)
+        .when(shape(inner) == shape(matched))
+        .when("every runtime has a Gemm of this type", has_common_float, x);
+  };
+  static const auto rules = rule_set(plus_bias(MatMul(x, y)).to(Gemm(x, y, z)),
+                                     plus_bias(Gemm(x, y)).to(Gemm(x, y, z).like(inner).with({"beta", 1.0F})));
+  rules(rw);
 }
 
 }  // namespace dimguard::passes

@@ -7,7 +7,8 @@
 #include "dimguard/passes/impl/linear.hpp"
 #include "dimguard/passes/impl/runtime_fusions.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 inline bool fuse_side_by_side(BasicRewriter& rw, const std::vector<Linear>& layers) {
   Ints widths;
@@ -42,18 +43,16 @@ inline bool fusing_saves_nodes(const std::vector<Linear>& layers) {
   return before > fused + (cancels ? 0 : 1);
 }
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void FuseParallelLinears::operator()(Rewriter<needs>& rw) const {
-  using namespace detail::peephole;
+  using namespace detail;
   std::unordered_map<std::size_t, std::size_t> place_of_input;
   std::vector<std::vector<Linear>> by_input;  // in the graph's order
   const FusedAttention attention(rw);
   for (const Node node : rw.nodes({op::Gemm, op::MatMul})) {
     const std::optional<Linear> layer = node.input(0).use_count() > 1 ? linear_at(node) : std::nullopt;
-    if (!layer || layer->output.use_count() == 0 || attention.contains(node)) continue;
+    if (!layer || layer->output.use_count() == 0 || attention(node)) continue;
     const auto [entry, is_new] = place_of_input.emplace(layer->input.id(), by_input.size());
     if (is_new) by_input.emplace_back();
     by_input[entry->second].push_back(*layer);
@@ -68,8 +67,11 @@ DIMGUARD_INLINE void FuseParallelLinears::operator()(Rewriter<needs>& rw) const 
       std::vector<Linear> layers;
       std::copy_if(remaining.begin(), remaining.end(), std::back_inserter(layers), is_alike);
       std::erase_if(remaining, is_alike);
-      if (layers.size() < 2 || weight_bytes(layers) > most_bytes || !fusing_saves_nodes(layers)) continue;
-      if_possible([&] { return fuse_side_by_side(rw, layers); });
+      if (layers.size() > 1 && weight_bytes(layers) <= most_bytes && fusing_saves_nodes(layers)) {
+        if_possible([&] { return fuse_side_by_side(rw, layers); });
+      } else {
+        rw.decline("shared-input", first.product, "the alike layers of its input are too few, or too large");
+      }
     }
   }
 }

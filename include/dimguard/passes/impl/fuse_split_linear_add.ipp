@@ -5,7 +5,8 @@
 #include "dimguard/passes/fuse_split_linear_add.hpp"
 #include "dimguard/passes/impl/linear.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 inline bool is_sum(Node node) { return node.op() == op::Add || node.op() == op::Sum; }
 
@@ -48,28 +49,30 @@ inline bool is_movable_term(const Tensor* term) {
 
 /// Fuses a tree of sums that has no other terms than the products and modest constants. A computed term may be of any
 /// size, so it must be added when the original adds it.
-inline bool fuse_summed_products(BasicRewriter& rw, Node sum, std::size_t most_bytes) {
+inline Result whole_product(BasicRewriter& rw, Node sum, std::size_t most_bytes) {
   constexpr std::size_t most_terms = 1024;  // each sum of a chain looks at all before it
+  constexpr const char* other_term = "a term is neither a layer over a piece of the one tensor, nor a modest constant";
   std::vector<PartialProduct> parts;
-  Values others;
+  Values constants;
   Values terms = sum.inputs();
   for (std::size_t done = 0; done < terms.size();) {
     const Value term = terms[done++];
-    if (!term || terms.size() > most_terms) return false;
-    if (const Node inner = private_producer(term, sum); is_sum(inner)) {
-      for (const Value input : inner.inputs()) terms.push_back(input);
+    if (!term || terms.size() > most_terms) return decline("it has too many terms");
+    if (const Node nested = private_producer(term, sum); is_sum(nested)) {
+      for (const Value input : nested.inputs()) terms.push_back(input);
     } else if (const std::optional<PartialProduct> part = partial_product(term, sum)) {
       const PartialProduct& first = parts.empty() ? *part : parts[0];
-      if (part->piece.source != first.piece.source || part->layer.outputs() != first.layer.outputs()) return false;
-      if (part->layer.bias != nullptr && !is_movable_term(part->layer.bias)) return false;
+      if (part->piece.source != first.piece.source || part->layer.outputs() != first.layer.outputs())
+        return decline(other_term);
+      if (part->layer.bias != nullptr && !is_movable_term(part->layer.bias)) return decline(other_term);
       parts.push_back(*part);
     } else if (is_movable_term(term.tensor())) {
-      others.push_back(term);
+      constants.push_back(term);
     } else {
-      return false;
+      return decline(other_term);
     }
   }
-  if (parts.size() < 2) return false;
+  if (parts.size() < 2) return decline("it has fewer than two products");
   const auto start = [](const PartialProduct& part) { return constant(part.piece.begin).value(); };
   std::sort(parts.begin(), parts.end(), [&](const auto& a, const auto& b) { return start(a) < start(b); });
   std::vector<Piece> pieces;
@@ -78,20 +81,21 @@ inline bool fuse_summed_products(BasicRewriter& rw, Node sum, std::size_t most_b
     pieces.push_back(piece);
     layers.push_back(layer);
   }
-  if (!are_the_whole(rw, sum, pieces) || weight_bytes(layers) > most_bytes) return false;
+  if (!are_the_whole(rw, sum, pieces) || weight_bytes(layers) > most_bytes)
+    return decline("the pieces are not the whole, or the weights are too large");
   Value result = add_whole_product(rw, parts);
-  for (; !others.empty(); others.pop_back()) result = rw.add(op::Add, {result, others.back()});
-  return rewrite_to(rw, sum, result, "summed-pieces");
+  for (; !constants.empty(); constants.pop_back()) result = rw.add(op::Add, {result, constants.back()});
+  return result;
 }
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void FuseSplitLinearAdd::operator()(Rewriter<needs>& rw) const {
-  using namespace detail::peephole;
-  run_rules(rw, rw.nodes({op::Add, op::Sum}),
-            [&](BasicRewriter& editor, Node sum) { return fuse_summed_products(editor, sum, most_bytes); });
+  using namespace detail;
+  const auto term = [] { return one_of(Add, Sum, Gemm, MatMul)(etc).exclusive(); };
+  rule_set(rule("summed-pieces", either(term() + either(term(), c), Sum(etc)))
+               .to([&](BasicRewriter& rewriter, Node sum) { return whole_product(rewriter, sum, most_bytes); },
+                   matched))(rw);
 }
 
 }  // namespace dimguard::passes

@@ -5,7 +5,9 @@
 namespace dimguard::passes {
 
 DIMGUARD_INLINE void InlineBranches::operator()(Rewriter<needs>& rw) const {
-  for (const Node node : rw.nodes(op::If)) rw.inline_node(node);
+  for (const Node node : rw.nodes(op::If)) {
+    if (!rw.inline_node(node)) rw.decline("inline-branch", node, "no branch is proven, or its results can't be moved");
+  }
 }
 
 }  // namespace dimguard::passes

@@ -10,6 +10,9 @@ DIMGUARD_INLINE void InlineFunctions::operator()(Rewriter<needs>& rw) const {
     again = false;
     for (const Node node : rw.nodes(op::Other)) again |= node.calls_function() && rw.inline_node(node);
   }
+  for (const Node node : rw.nodes(op::Other)) {
+    if (node.calls_function()) rw.decline("inline-function", node, "the body has another opset, or must stay as it is");
+  }
   rw.remove_unused_functions();
 }
 

@@ -3,9 +3,9 @@
 
 #include <cstring>
 
-#include "dimguard/passes/impl/pieces.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes::detail {
 
 /// `output = input @ weight + bias`. Nothing else reads the weight, so joining it with others frees it.
 struct Linear {
@@ -86,4 +86,4 @@ inline Value add_linear(BasicRewriter& rw, Value input, const Tensor& weight, co
   return rw.add(op::Add, {rw.add(op::MatMul, {input, rw.literal(weight)}), row});
 }
 
-}  // namespace dimguard::detail::peephole
+}  // namespace dimguard::passes::detail

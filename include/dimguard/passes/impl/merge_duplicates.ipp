@@ -1,35 +1,34 @@
 #pragma once
 
+#include <boost/container_hash/hash.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "dimguard/passes/impl/views.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/merge_duplicates.hpp"
 
-namespace dimguard::detail::duplicates {
+namespace dimguard::passes {
+namespace detail {
 
 inline std::size_t mix(std::size_t hash, std::size_t part) {
-  return (hash ^ part) * 0x9E3779B97F4A7C15ULL + (hash >> 29U);
+  boost::hash_combine(hash, part);
+  return hash;
 }
 
-inline bool is_commutative(Op op) {
-  return op == op::Add || op == op::Mul || op == op::And || op == op::Or || op == op::Xor || op == op::Equal;
-}
+inline bool is_commutative_pair(Node node) { return node.input_count() == 2 && node.is(Trait::Commutative); }
 
 /// A reshaping node is told by its input and its shape, however that is spelled.
-inline bool is_known_view(Node node) {
-  return peephole::is_reshaping(node.op()) && node.output() && node.output().shape().ranked();
-}
+inline bool is_known_view(Node node) { return node.is(Trait::View) && node.output() && node.output().shape().ranked(); }
 
 /// Equal for equal computations. The attributes' order does not matter.
 inline std::size_t computation_hash(Node node) {
   if (is_known_view(node)) {
     std::size_t hash = mix(op::Reshape, node.input(0).id());
-    for (const Dim size : node.output().shape()) hash = mix(hash, DimHash{}(size));
+    for (const Dim size : node.output().shape()) hash = mix(hash, std::hash<Dim>{}(size));
     return hash;
   }
   std::size_t hash = mix(node.op() == op::Other ? std::hash<std::string>{}(node.op_type()) : std::size_t{node.op()},
                          node.output_count());
-  if (is_commutative(node.op()) && node.input(0) && node.input(1)) {
+  if (is_commutative_pair(node) && node.input(0) && node.input(1)) {
     const std::size_t first = node.input(0).id();
     const std::size_t second = node.input(1).id();
     return mix(mix(hash, std::min(first, second)), std::max(first, second));
@@ -38,8 +37,7 @@ inline std::size_t computation_hash(Node node) {
   for (const Attribute& attribute : node.attributes()) {
     std::size_t part = mix(std::hash<std::string>{}(attribute.name), static_cast<std::size_t>(attribute.integer));
     if (attribute.kind == Attribute::Kind::Float) part = mix(part, std::hash<float>{}(attribute.real));
-    if (attribute.kind == Attribute::Kind::Tensor)
-      part = mix(part, detail::hash(*node.tensor_attribute(attribute.name)));
+    if (attribute.kind == Attribute::Kind::Tensor) part = mix(part, hash_of(*node.tensor_attribute(attribute.name)));
     if (attribute.kind == Attribute::Kind::String) {
       part = mix(part, std::hash<std::string_view>{}(node.string_attribute(attribute.name)));
     }
@@ -60,7 +58,7 @@ class Merger {
   void merge_constant(Value value) {
     const Tensor* tensor = value.tensor();
     if (tensor == nullptr || value.use_count() == 0) return;
-    const auto [first, is_new] = constants_.emplace(hash(*tensor), value);
+    const auto [first, is_new] = constants_.emplace(hash_of(*tensor), value);
     if (is_new) return;
     const bool equal = identical(*first->second.tensor(), *tensor);
     if (!equal || !rw_.try_replace(value, first->second, "equal-constants")) first->second = value;
@@ -80,8 +78,9 @@ class Merger {
     if (is_known_view(node) && is_known_view(earlier) && node.input(0) == earlier.input(0)) {
       return rw_.try_replace(node.output(), earlier.output(), "equal-views");
     }
-    const bool is_swapped = is_commutative(node.op()) && node.op() == earlier.op() &&
-                            node.input(0) == earlier.input(1) && node.input(1) == earlier.input(0);
+    const bool is_swapped = is_commutative_pair(node) && is_commutative_pair(earlier) && node.output_count() == 1 &&
+                            is_same_operator(node, earlier) && node.input(0) == earlier.input(1) &&
+                            node.input(1) == earlier.input(0);
     return is_swapped && rw_.try_replace(node.output(), earlier.output(), "swapped-operands");
   }
 
@@ -90,12 +89,10 @@ class Merger {
   boost::unordered_flat_map<std::size_t, Node> nodes_;
 };
 
-}  // namespace dimguard::detail::duplicates
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void MergeDuplicates::operator()(Rewriter<needs>& rw) const {
-  detail::duplicates::Merger merger(rw);
+  detail::Merger merger(rw);
   merger.merge_initializers(rw.graph());
   for (const Node node : rw.nodes()) {
     for (const Graph graph : node.subgraphs()) merger.merge_initializers(graph);

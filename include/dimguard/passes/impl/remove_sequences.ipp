@@ -2,14 +2,15 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "dimguard/passes/impl/cost.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/remove_sequences.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 /// The constant position that a node reads, in a sequence of `length`; `past_end` allows that of the end.
 inline std::optional<std::size_t> position_in(Value position, std::size_t length, bool past_end = false) {
-  const std::optional<Ints> numbers = position.integers();
+  const MaybeIntegers numbers = position.constant_integers();
   if (!numbers || numbers->size() != 1) return std::nullopt;
   const auto count = static_cast<std::int64_t>(length);
   const std::int64_t at = numbers->front() < 0 ? numbers->front() + count : numbers->front();
@@ -26,16 +27,24 @@ class SequenceTracker {
     if (node.op() == op::SequenceEmpty || node.op() == op::SequenceConstruct) return note(node, node.inputs());
     if (node.op() == op::SplitToSequence) return note_split(node);
     const auto known = items_.find(node.input(0).id());
-    if (known == items_.end()) return false;
-    if (node.op() == op::ConcatFromSequence) return join(node, known->second);
-    if (node.op() != op::SequenceAt) return note_edit(node, known->second);
-    const std::optional<std::size_t> at = position_in(node.input(1), known->second.size());
-    return at && rewrite_to(rw_, node, known->second[*at], "sequence-item");
+    const bool is_known = known != items_.end();
+    if (node.op() == op::ConcatFromSequence)
+      return rewrite(node, is_known ? join(node, known->second) : decline(unknown_items), "sequence-concat");
+    if (node.op() != op::SequenceAt) return is_known && note_edit(node, known->second);
+    const std::optional<std::size_t> at = is_known ? position_in(node.input(1), known->second.size()) : std::nullopt;
+    return rewrite(node, at ? known->second[*at] : decline(unknown_items), "sequence-item");
   }
 
  private:
+  static constexpr const char* unknown_items = "it is not known which tensors it takes";
   /// Each edit copies the list.
   static constexpr std::size_t most_edited_items = 256;
+
+  bool rewrite(Node node, const Result& result, std::string_view rule) {
+    if (result.reason != nullptr) rw_.decline(rule, node, result.reason);
+    return result.reason == nullptr && has_kernels(result.new_values, node) &&
+           rw_.try_replace({node.output()}, result.new_values, rule);
+  }
 
   bool note(Node node, Values items) { return items_.emplace(node.output().id(), std::move(items)).second; }
 
@@ -60,7 +69,7 @@ class SequenceTracker {
   static bool is_only_unpacked(Node split) {
     const std::vector<Node> readers = split.output().users();
     return !split.output().is_output() && std::all_of(readers.begin(), readers.end(), [&](Node reader) {
-      const bool unpacks = reader.op() == op::SequenceAt ? reader.input(1).integers().has_value()
+      const bool unpacks = reader.op() == op::SequenceAt ? static_cast<bool>(reader.input(1).constant_integers())
                                                          : reader.op() == op::ConcatFromSequence;
       return unpacks && reader.graph() == split.graph();
     });
@@ -93,31 +102,29 @@ class SequenceTracker {
     return note(node, rw_.add_node(op::Split, {source, lengths}, {{"axis", *axis}}, shapes.size()).outputs());
   }
 
-  bool join(Node node, Values parts) {
+  Result join(Node node, Values parts) {
     const std::optional<std::size_t> axis = axis_in(node.output().shape(), node.int_attribute("axis"));
-    if (!axis || parts.empty()) return false;
+    if (!axis || parts.empty()) return decline("it is empty, or of unknown rank");
     if (node.int_attribute("new_axis", 0) != 0) {
       for (Value& part : parts) part = rw_.unsqueeze(part, {static_cast<std::int64_t>(*axis)});
     }
     const Value whole = rw_.add(op::Concat, parts, {{"axis", *axis}});
     const bool is_plain = node.input(0).producer().op() == op::SplitToSequence && parts[0].producer().op() == op::Split;
-    return (is_plain || is_cheaper({node.output()}, {whole})) && rewrite_to(rw_, node, whole, "sequence-concat");
+    return is_plain || is_cheaper({node.output()}, {whole}) ? whole : decline("it would save no node");
   }
 
   BasicRewriter& rw_;
   boost::unordered_flat_map<std::size_t, Values> items_;
 };
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void RemoveSequences::operator()(Rewriter<needs>& rw) const {
-  detail::peephole::SequenceTracker tracker(rw);
-  detail::peephole::run_rules(rw,
-                              rw.nodes({op::SequenceEmpty, op::SequenceConstruct, op::SplitToSequence,
-                                        op::SequenceInsert, op::SequenceErase, op::SequenceAt, op::ConcatFromSequence}),
-                              [&](BasicRewriter& /*rewriter*/, Node node) { return tracker.visit(node); });
+  detail::SequenceTracker tracker(rw);
+  for (const Node node : rw.nodes({op::SequenceEmpty, op::SequenceConstruct, op::SplitToSequence, op::SequenceInsert,
+                                   op::SequenceErase, op::SequenceAt, op::ConcatFromSequence})) {
+    if (rewriting::is_inferred(node)) rewriting::if_possible([&] { return tracker.visit(node); });
+  }
 }
 
 }  // namespace dimguard::passes

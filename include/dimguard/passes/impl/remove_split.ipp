@@ -1,38 +1,42 @@
 #pragma once
 
-#include "dimguard/passes/impl/pieces.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/remove_split.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
-inline bool forward_whole_piece(BasicRewriter& rw, Node split) {
-  const Values pieces = split.outputs();
-  return std::any_of(pieces.begin(), pieces.end(), [&](Value piece) {
-    // An output would need an Identity beside the Split that stays.
-    const auto is_other = [&](Value other) { return other && other != piece && other.use_count() > 0; };
-    if (piece && piece.is_output() && std::any_of(pieces.begin(), pieces.end(), is_other)) return false;
-    return piece && piece.use_count() > 0 && same_shape(rw, split, piece.shape(), split.input(0).shape()) &&
-           rw.try_replace(piece, split.input(0), "whole-piece");
-  });
-}
-
-inline bool slice_only_piece(BasicRewriter& rw, Node split) {
+inline Values used_pieces(Node split) {
   Values used = split.outputs();
   std::erase_if(used, [](Value piece) { return !piece || piece.use_count() == 0; });
-  const std::optional<Piece> piece = used.size() == 1 ? piece_of(used[0]) : std::nullopt;
-  if (!piece || !constant(piece->begin) || !constant(piece->end)) return false;
-  const Value slice = rw.slice(piece->source, {constant(piece->begin).value()}, {constant(piece->end).value()},
-                               {static_cast<std::int64_t>(piece->axis)});
-  return rw.try_replace(used[0], slice, "only-piece");
+  return used;
 }
 
-}  // namespace dimguard::detail::peephole
+inline Result whole_piece(BasicRewriter& rw, Node split, Value source) {
+  const Values used = used_pieces(split);
+  for (const Value piece : used) {
+    if (piece.is_output() && used.size() > 1) continue;  // it would need an Identity beside the Split that stays
+    if (same_shape(rw, split, piece.shape(), source.shape())) return replacing({piece}, {source});
+  }
+  return decline("no piece is provably all of the input");
+}
 
-namespace dimguard::passes {
+inline Result only_piece(BasicRewriter& rw, Node split, Value source) {
+  const Values used = used_pieces(split);
+  if (used.size() != 1) return decline("several pieces are used");
+  const std::optional<Piece> piece = piece_of(used[0]);
+  if (!piece || !constant(piece->begin) || !constant(piece->end)) return decline("the bounds are no numbers");
+  return replacing(used, {rw.slice(source, {constant(piece->begin).value()}, {constant(piece->end).value()},
+                                   {static_cast<std::int64_t>(piece->axis)})});
+}
+
+}  // namespace detail
 
 DIMGUARD_INLINE void RemoveSplit::operator()(Rewriter<needs>& rw) const {
-  using namespace detail::peephole;
-  run_rules(rw, rw.nodes(op::Split), forward_whole_piece, slice_only_piece);
+  using namespace detail;
+  static const auto rules = rule_set(rule("whole-piece", Split(x, etc)).to(whole_piece, matched, x),
+                                     rule("only-piece", Split(x, etc)).to(only_piece, matched, x));
+  rules(rw);
 }
 
 }  // namespace dimguard::passes

@@ -4,9 +4,9 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
-#include "dimguard/passes/impl/pieces.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes::detail {
 
 /// Whether the value is `x - ReduceMean(x)`, with which a spelled-out layer norm starts.
 inline bool is_centered(Value value) {
@@ -35,11 +35,14 @@ inline bool ends_layer_norm(Node node) {
 /// division of the scores, and the second Unsqueeze in `Softmax(q @ k / root + (1 - mask[:, None, None]) * large) @ v`.
 class FusedAttention {
  public:
+  static constexpr const char* reason = "ONNX Runtime fuses this attention only as it is spelled";
+
   explicit FusedAttention(BasicRewriter& rw) {
     for (const Node softmax : rw.nodes(op::Softmax)) note(softmax);
   }
 
-  bool contains(Node node) const { return nodes_.contains(node.id()); }
+  /// Whether it is one of them.
+  bool operator()(Node node) const { return nodes_.contains(node.id()); }
 
  private:
   /// The MatMul behind `Transpose(Reshape(x @ weight + bias))`.
@@ -80,4 +83,4 @@ class FusedAttention {
   boost::unordered_flat_set<std::size_t> nodes_;
 };
 
-}  // namespace dimguard::detail::peephole
+}  // namespace dimguard::passes::detail

@@ -1,133 +1,117 @@
 #pragma once
 
-#include "dimguard/passes/impl/fills.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/simplify_expands.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
-/// Whether the inputs of `node` still broadcast to its shape if input `index` has the shape `narrow`. The last
-/// `skipped` axes are not looked at.
-inline bool keeps_shape(const BasicRewriter& rw, Node node, std::size_t index, const Shape& narrow,
-                        std::size_t skipped = 0) {
+/// Whether the inputs of `node` still broadcast to its shape if the first that is `wide` has the shape `narrow`. The
+/// last `skipped` axes are not looked at.
+inline bool keeps_shape(const BasicRewriter& rw, Node node, Value wide, const Shape& narrow, std::size_t skipped = 0) {
+  constexpr std::size_t most_inputs = 16;
   const Shape& result = node.output().shape();
-  if (!result.ranked()) return false;
+  if (!result.ranked() || node.input_count() > most_inputs) return false;
+  std::size_t index = 0;
+  while (node.input(index) != wide) ++index;
   for (std::size_t from_back = skipped; from_back < result.rank(); ++from_back) {
     bool is_offered = false;
     for (std::size_t i = 0; i < node.input_count() && !is_offered; ++i) {
-      const Shape& shape = i == index ? narrow : node.input(i).shape();
-      is_offered = shape.ranked() && from_back < shape.rank() &&
-                   same_size(rw, node, size_from_back(shape, from_back), size_from_back(result, from_back));
+      const Shape& sizes = i == index ? narrow : node.input(i).shape();
+      is_offered = sizes.ranked() && from_back < sizes.rank() &&
+                   same_size(rw, node, size_from_back(sizes, from_back), size_from_back(result, from_back));
     }
     if (!is_offered) return false;
   }
   return true;
 }
 
-/// For a Gather of one row of a constant table, again and again: that row, if the reader's input `index` may be it.
-inline Value repeated_row(BasicRewriter& rw, Node reader, std::size_t index) {
-  const Node gather = reader.input(index).producer();
-  if (gather.op() != op::Gather || gather.int_attribute("axis", 0) != 0) return {};
-  const Tensor* table = gather.input(0).tensor();
-  if (table == nullptr || table->rank() == 0 || gather.input(1).tensor() != nullptr) return {};
-  const std::optional<Tensor> row = fill_of(gather.input(1));
-  if (!row || row->integer_at(0) < 0 || row->integer_at(0) >= table->sizes()[0]) return {};
-  if (!keeps_shape(rw, reader, index, gather.input(0).shape().dims().subspan(1))) return {};
-  return rw.add(op::Gather, {gather.input(0), rw.literal(*row)});
+inline constexpr const char* needed_for_shape = "the result's shape depends on it";
+
+inline Result bare_fill(BasicRewriter& rw, Node reader, Value wide) {
+  const std::optional<Tensor> fill = fill_of(wide);
+  if (!fill) return decline("it is no fill");
+  return keeps_shape(rw, reader, wide, Shape::scalar()) ? rw.literal(*fill) : decline(needed_for_shape);
 }
 
-inline bool leave_broadcast_to_reader(BasicRewriter& rw, Node node) {
-  constexpr std::size_t most_inputs = 16;
-  if (!is_broadcasting(node) || node.input_count() > most_inputs) return false;
-  for (std::size_t i = 0; i < node.input_count(); ++i) {
-    const Value input = node.input(i);
-    if (!input.producer() || input.tensor() != nullptr) continue;
-    const auto read = [&](Value narrow, std::string_view rule) {
-      return narrow && rewrite_to(rw, node, with_input(rw, node, i, narrow), rule);
-    };
-    const std::optional<Tensor> fill = fill_of(input);
-    if (fill && keeps_shape(rw, node, i, Shape::scalar()) && read(rw.literal(*fill), "idle-fill")) return true;
-    if (input.producer().op() == op::Expand) {
-      const Value source = input.producer().input(0);
-      if (keeps_shape(rw, node, i, source.shape()) && read(source, "idle-expand")) return true;
-    }
-    if (read(repeated_row(rw, node, i), "repeated-row")) return true;
-  }
-  return false;
+inline bool is_idle(BasicRewriter& rw, Node reader, Value wide, Value narrow) {
+  return keeps_shape(rw, reader, wide, narrow.shape());
 }
 
-inline bool leave_broadcast_to_matmul(BasicRewriter& rw, Node node) {
-  if (node.op() != op::MatMul) return false;
+/// For a Gather of one row of a constant table, again and again: that row.
+inline Result repeated_row(BasicRewriter& rw, Node reader, Value wide, Value table, Value indices) {
+  const std::optional<Tensor> row = indices.tensor() == nullptr ? fill_of(indices) : std::nullopt;
+  if (!row || row->integer_at(0) < 0 || row->integer_at(0) >= table.tensor()->sizes()[0])
+    return decline("the indices are no computed fill within the table");
+  if (!keeps_shape(rw, reader, wide, table.shape().dims().subspan(1))) return decline(needed_for_shape);
+  return rw.add(op::Gather, {table, rw.literal(*row)});
+}
+
+/// ONNX Runtime does not broadcast one matrix against none.
+inline bool only_repeats_matrices(BasicRewriter& rw, Node reader, Value wide, Value narrow) {
   const auto has_matrices = [](Value value) { return value.shape().ranked() && value.shape().rank() >= 2; };
-  for (std::size_t i = 0; i < 2; ++i) {
-    if (node.input(i).producer().op() != op::Expand) continue;
-    const Value source = node.input(i).producer().input(0);
-    if (!has_matrices(source) || !has_matrices(node.input(0)) || !has_matrices(node.input(1))) continue;
-    const Shape& wide = node.input(i).shape();
-    if (!same_shape(rw, node, source.shape().dims().last(2), wide.dims().last(2))) continue;
-    // ONNX Runtime does not broadcast one matrix against none.
-    const bool is_filled = rw.proven(product(wide.dims().first(wide.rank() - 2)) != 0, node);
-    if (is_filled && keeps_shape(rw, node, i, source.shape(), 2)) {
-      return rewrite_to(rw, node, with_input(rw, node, i, source), "expand-into-matmul");
-    }
-  }
-  return false;
+  if (!has_matrices(narrow) || !has_matrices(reader.input(0)) || !has_matrices(reader.input(1))) return false;
+  const std::span<const Dim> sizes = wide.shape().dims();
+  return same_shape(rw, reader, narrow.shape().dims().last(2), sizes.last(2)) &&
+         rw.proven(product(sizes.first(sizes.size() - 2)) != 0, reader) &&
+         keeps_shape(rw, reader, wide, narrow.shape(), 2);
 }
 
-inline bool merge_expands(BasicRewriter& rw, Node node) {
-  if (node.op() != op::Expand || node.input(0).producer().op() != op::Expand) return false;
-  return rewrite_to(rw, node, with_input(rw, node, 0, node.input(0).producer().input(0)), "expand-chain");
+inline bool can_expand(Value value) {
+  return is_ordinary(value.element_type()) && value.element_type() != ElementType::BFloat16;
 }
 
-/// The target of an Expand or ConstantOfShape that only `reader` reads.
-inline Value private_target(Value value, Node reader) {
-  const Node node = private_producer(value, reader);
-  return node.op() == op::Expand ? node.input(1) : node.op() == op::ConstantOfShape ? node.input(0) : Value();
+/// Adding 0 to a float changes the sign of a negative zero.
+inline bool is_neutral_fill(Node node, Value operand) {
+  const bool adds = node.op() == op::Add || node.op() == op::Sub;
+  if (!can_expand(node.output()) || (adds && is_floating(operand.element_type()))) return false;
+  const std::optional<Tensor> fill = fill_of(operand);
+  return fill && fill->double_at(0) == (adds || node.op() == op::Or || node.op() == op::Xor ? 0 : 1);
 }
 
-inline bool can_expand(ElementType type) { return is_ordinary(type) && type != ElementType::BFloat16; }
-
-/// And(x, a fill of true) only expands `x`.
-inline bool expand_instead_of_neutral_fill(BasicRewriter& rw, Node node) {
-  const ElementType type = node.output().element_type();
-  // Adding 0 changes the sign of a negative zero.
-  if (!can_expand(type) || (is_floating(type) && (node.op() == op::Add || node.op() == op::Sub))) return false;
-  for (std::size_t i = 0; i < 2; ++i) {
-    const std::optional<double> neutral = neutral_element(node.op(), i);
-    const Value target = neutral ? private_target(node.input(i), node) : Value();
-    const std::optional<Tensor> fill = target ? fill_of(node.input(i)) : std::nullopt;
-    if (fill && fill->double_at(0) == neutral) {
-      return rewrite_to(rw, node, rw.add(op::Expand, {node.input(1 - i), target}), "neutral-fill");
-    }
-  }
-  return false;
-}
-
-/// f(Expand(x)) is Expand(f(x)), which computes less and may meet a reader that broadcasts.
-inline bool expand_later(BasicRewriter& rw, Node node) {
+/// f(Expand(x)) is Expand(f(x)), which computes less and may meet a reader that broadcasts. This is `f(x)`.
+inline Result applied_before_expanding(BasicRewriter& rw, Node node, Value wide) {
   const std::optional<std::size_t> operand = lone_operand(node);
-  const Value target = operand ? private_target(node.input(*operand), node) : Value();
-  if (!operand || !target) return false;
-  const Value input = node.input(*operand);
-  if (!can_expand(input.element_type()) || !can_expand(node.output().element_type())) return false;
-  // If the result is empty, the original never divides by a 0 in `x`.
-  if ((node.op() == op::Div || node.op() == op::Mod) && !is_floating(input.element_type())) return false;
-  Value source = input.producer().input(0);
-  if (input.producer().op() == op::ConstantOfShape) {
-    const std::optional<Tensor> fill = fill_of(input);
-    if (!fill) return false;
-    source = rw.literal(*fill);
-  }
-  return rewrite_to(rw, node, rw.add(op::Expand, {with_input(rw, node, *operand, source), target}), "expand-later");
+  if (!operand || node.input(*operand) != wide) return decline("another operand is no single constant");
+  if (!can_expand(wide) || !can_expand(node.output())) return decline("runtimes have no Expand of this type");
+  if ((node.op() == op::Div || node.op() == op::Mod) && !is_floating(wide.element_type()))
+    return decline("if the result is empty, the original never divides by 0");
+  if (wide.producer().op() == op::Expand) return with_input(rw, node, *operand, wide.producer().input(0));
+  const std::optional<Tensor> fill = fill_of(wide);
+  return fill ? with_input(rw, node, *operand, rw.literal(*fill)) : Value();
 }
 
-}  // namespace dimguard::detail::peephole
+inline Rules<Needs<>> expand_rules() {
+  const auto reading = [](const auto& operand) {
+    return having(Trait::Broadcasting)(before, operand.as(inner), after);
+  };
+  const auto reading_instead = [](const auto& operand) { return like(matched)(before, operand, after); };
+  const auto widened = either(Expand(anything, y).exclusive(), ConstantOfShape(y).exclusive()).as(inner);
+  return rule_set(rule("idle-fill", reading(either(having(Trait::Selection)(etc), ConstantOfShape(anything))))
+                      .to(reading_instead(computed(bare_fill, matched, inner))),
+                  rule("idle-expand", reading(Expand(x, anything)))
+                      .when("the other inputs give the result its shape", is_idle, matched, inner, x)
+                      .to(reading_instead(x)),
+                  rule("repeated-row", reading(Gather(c, y)))
+                      .when(rank(c) > 0 && attribute(inner, "axis", 0) == 0)
+                      .to(reading_instead(computed(repeated_row, matched, inner, c, y))),
+                  rule("expand-into-matmul", MatMul(before, Expand(x, anything).as(inner), after))
+                      .when("it only repeats matrices, at least once, as the other input does", only_repeats_matrices,
+                            matched, inner, x)
+                      .to(reading_instead(x)),
+                  rule("expand-chain", Expand(Expand(x, anything), y)).to(Expand(x, y)),
+                  rule("neutral-fill", one_of(Add, Sub, Or, Xor, Mul, And, Div, Pow)(x, widened))
+                      .when("the fill changes no element", is_neutral_fill, matched, inner)
+                      .to(Expand(x, y)),
+                  rule("expand-later", having(Trait::Elementwise)(etc, widened, etc))
+                      .to(Expand(computed(applied_before_expanding, matched, inner), y)));
+}
 
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void SimplifyExpands::operator()(Rewriter<needs>& rw) const {
-  namespace peephole = detail::peephole;
-  peephole::run_rules(rw, rw.nodes(), peephole::leave_broadcast_to_reader, peephole::leave_broadcast_to_matmul,
-                      peephole::merge_expands, peephole::expand_instead_of_neutral_fill, peephole::expand_later);
+  static const auto rules = detail::expand_rules();
+  rules(rw);
 }
 
 }  // namespace dimguard::passes

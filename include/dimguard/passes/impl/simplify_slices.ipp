@@ -3,10 +3,11 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <tuple>
 
-#include "dimguard/passes/impl/peephole.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/simplify_slices.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 /// What a Slice takes along one axis. With step 1 on an axis of fixed size, `0 <= start <= end <= size`.
 struct Window {
@@ -20,10 +21,10 @@ struct Window {
 inline std::vector<Window> windows_of(Node slice) {
   if (slice.op() != op::Slice || !is_inferred(slice)) return {};
   const Shape& shape = slice.input(0).shape();
-  const std::optional<Ints> starts = list_of(slice, "starts", 1);
-  const std::optional<Ints> ends = list_of(slice, "ends", 2);
-  const std::optional<Ints> axes = list_of(slice, "axes", 3);
-  const std::optional<Ints> steps = list_of(slice, "steps", 4);
+  const MaybeIntegers starts = list_of(slice, "starts", 1);
+  const MaybeIntegers ends = list_of(slice, "ends", 2);
+  const MaybeIntegers axes = list_of(slice, "axes", 3);
+  const MaybeIntegers steps = list_of(slice, "steps", 4);
   if (!starts || !ends || !axes || !steps || ends->size() != starts->size()) return {};
   std::vector<Window> windows;
   for (std::size_t i = 0; i < starts->size(); ++i) {
@@ -51,18 +52,17 @@ inline bool narrow(Window& outer, const Window& inner) {
   return true;
 }
 
-inline bool merge_slices(BasicRewriter& rw, Node node) {
-  const Node first = private_producer(node.input(0), node);
+inline Result merged_slices(BasicRewriter& rw, Node first, Node second) {
   std::vector<Window> windows = windows_of(first);
-  const std::vector<Window> later = windows.empty() ? windows : windows_of(node);
-  if (later.empty()) return false;
+  const std::vector<Window> later = windows.empty() ? windows : windows_of(second);
+  if (later.empty()) return decline("an argument is no constant");
   for (const Window& window : later) {
     const auto twin =
         std::find_if(windows.begin(), windows.end(), [&](auto& each) { return each.axis == window.axis; });
     if (twin == windows.end()) {
       windows.push_back(window);
     } else if (!narrow(*twin, window)) {
-      return false;
+      return decline("on one axis, the bounds count from the back or the first Slice skips");
     }
   }
   Ints starts;
@@ -75,7 +75,7 @@ inline bool merge_slices(BasicRewriter& rw, Node node) {
     axes.push_back(static_cast<std::int64_t>(window.axis));
     steps.push_back(window.step);
   }
-  return rewrite_to(rw, node, rw.slice(first.input(0), starts, ends, axes, steps), "slice-chain");
+  return rw.slice(first.input(0), starts, ends, axes, steps);
 }
 
 /// The only window of a Slice, if it has step 1.
@@ -84,39 +84,30 @@ inline std::optional<Window> plain_window(Node slice) {
   return windows.size() == 1 && windows[0].step == 1 ? std::optional(windows[0]) : std::nullopt;
 }
 
-inline std::optional<std::size_t> concat_axis(Node node) {
-  if (node.op() != op::Concat || !is_inferred(node)) return std::nullopt;
-  return axis_in(node.output().shape(), node.int_attribute("axis"));
-}
-
 /// A Slice that takes just one part of a Concat is that part.
-inline bool slice_of_concat(BasicRewriter& rw, Node node) {
-  const Node concat = node.input(0).producer();
-  const std::optional<std::size_t> axis = concat_axis(concat);
-  const std::optional<Window> window = axis ? plain_window(node) : std::nullopt;
-  if (!axis || !window || window->axis != *axis) return false;
-  const Dim start = window->start < 0 ? concat.output().shape()[*axis] + window->start : Dim(window->start);
+inline Result sliced_part(BasicRewriter& rw, Node slice, Node concat) {
+  const std::optional<Window> window = plain_window(slice);
+  if (!window || window->axis != axis_of(concat)) return decline("it is no plain Slice along the Concat's axis");
+  const Dim start = window->start < 0 ? concat.output().shape()[window->axis] + window->start : Dim(window->start);
   Dim offset = 0;
-  for (const Value part : concat.inputs()) {
-    if (!part.shape().ranked()) return false;
-    if (identical(offset, start) && same_shape(rw, node, part.shape(), node.output().shape())) {
-      return rewrite_to(rw, node, part, "slice-of-concat");
-    }
-    offset += part.shape()[*axis];
+  for (std::size_t i = 0; i < concat.input_count() && concat.input(i).shape().ranked(); ++i) {
+    const Value part = concat.input(i);
+    if (identical(offset, start) && same_shape(rw, slice, part.shape(), slice.output().shape())) return part;
+    offset += part.shape()[window->axis];
   }
-  return false;
+  return decline("it does not provably take just one part");
 }
 
 /// Makes one Split of the Slices beside `node` that cover an axis of fixed size without gap or overlap.
 inline bool split_instead_of_slices(BasicRewriter& rw, Node node) {
-  struct Piece {
+  struct Cut {
     Window window;
     std::size_t id;
     Value value;
   };
   const Value source = node.input(0);
   if (!source.shape().ranked() || !is_ordinary(source.element_type())) return false;
-  std::vector<Piece> pieces;
+  std::vector<Cut> pieces;
   for (const Node reader : source.users()) {
     if (reader.op() != op::Slice || reader.input(0) != source || reader.graph() != node.graph()) continue;
     const std::optional<Window> window = plain_window(reader);
@@ -124,15 +115,15 @@ inline bool split_instead_of_slices(BasicRewriter& rw, Node node) {
       pieces.push_back({*window, reader.id(), reader.output()});
     }
   }
-  const auto key = [](const Piece& piece) {
+  const auto key = [](const Cut& piece) {
     return std::tie(piece.window.axis, piece.window.start, piece.window.end, piece.id);
   };
-  std::sort(pieces.begin(), pieces.end(), [&](const Piece& a, const Piece& b) { return key(a) < key(b); });
+  std::sort(pieces.begin(), pieces.end(), [&](const Cut& a, const Cut& b) { return key(a) < key(b); });
   for (std::size_t axis = 0; axis < source.shape().rank(); ++axis) {
     Values old_values;
     Ints sizes;
     std::int64_t covered = 0;
-    for (const Piece& piece : pieces) {
+    for (const Cut& piece : pieces) {
       if (piece.window.axis != axis || piece.window.start != covered) continue;
       old_values.push_back(piece.value);
       sizes.push_back(piece.window.end - covered);
@@ -142,53 +133,51 @@ inline bool split_instead_of_slices(BasicRewriter& rw, Node node) {
       return rw.try_replace(old_values, rw.split(source, static_cast<std::int64_t>(axis), sizes), "slices-into-split");
     }
   }
+  rw.decline("slices-into-split", node, "the Slices of its input do not tile an axis of fixed size");
   return false;
 }
 
-inline Value joined(BasicRewriter& rw, Node concat, const Values& parts) {
-  return parts.size() == 1 ? parts[0] : rw.add_like(concat, parts).output();
+inline Result without_empty_parts(BasicRewriter& rw, Node concat) {
+  const std::optional<std::size_t> axis = axis_of(concat);
+  Values parts = concat.inputs();
+  const auto is_empty = [&](Value part) { return axis && part.shape().ranked() && part.shape()[*axis].is(0); };
+  if (std::erase_if(parts, is_empty) == 0 || parts.empty()) return decline("no part is empty, or all are");
+  return joined(rw, concat, parts);
 }
 
-inline bool drop_empty_parts(BasicRewriter& rw, Node node) {
-  const std::optional<std::size_t> axis = concat_axis(node);
-  if (!axis) return false;
-  Values parts = node.inputs();
-  const auto is_empty = [&](Value part) { return part.shape().ranked() && part.shape()[*axis].is(0); };
-  if (std::erase_if(parts, is_empty) == 0 || parts.empty()) return false;
-  return rewrite_to(rw, node, joined(rw, node, parts), "empty-part");
-}
-
-inline bool merge_concats(BasicRewriter& rw, Node node) {
+inline bool is_nested(Node part, Node concat) {
   constexpr std::size_t most_parts = 256;  // or a long chain would be copied once for each link
-  const std::optional<std::size_t> axis = concat_axis(node);
-  const auto is_nested = [&](Value part) {
-    const Node inner = private_producer(part, node);
-    return axis && concat_axis(inner) == axis && inner.input_count() < most_parts;
-  };
-  const Values old_parts = node.inputs();
-  if (std::none_of(old_parts.begin(), old_parts.end(), is_nested)) return false;
-  Values parts;
-  for (const Value part : old_parts) {
-    const Values inner = is_nested(part) ? part.producer().inputs() : Values{part};
-    parts.insert(parts.end(), inner.begin(), inner.end());
-  }
-  return rewrite_to(rw, node, joined(rw, node, parts), "concat-chain");
+  return part.op() == op::Concat && have_same_axis(part, concat) && part.input_count() < most_parts;
 }
 
-}  // namespace dimguard::detail::peephole
+inline Value flattened_concat(BasicRewriter& rw, Node concat) {
+  Values parts;
+  for (const Value part : concat.inputs()) {
+    const Values own = is_nested(private_producer(part, concat), concat) ? part.producer().inputs() : Values{part};
+    parts.insert(parts.end(), own.begin(), own.end());
+  }
+  return joined(rw, concat, parts);
+}
 
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void SimplifySlices::operator()(Rewriter<needs>& rw) const {
-  namespace peephole = detail::peephole;
-  peephole::run_rules(rw, rw.nodes(op::Slice), peephole::slice_of_concat, peephole::merge_slices);
-  peephole::run_rules(rw, rw.nodes(op::Concat), peephole::drop_empty_parts, peephole::merge_concats);
+  using namespace detail;
+  static const auto rules =
+      rule_set(rule("slice-of-concat", Slice(Concat(etc).as(inner), etc)).to(sliced_part, matched, inner),
+               rule("slice-chain", Slice(Slice(etc).exclusive().as(inner), etc)).to(merged_slices, inner, matched),
+               rule("empty-part", Concat(etc)).to(without_empty_parts, matched),
+               rule("concat-chain", Concat(etc, Concat(etc).exclusive().as(inner), etc))
+                   .when("the inner one is short, and has the same axis", is_nested, inner, matched)
+                   .to(flattened_concat, matched));
+  rules(rw);
   boost::unordered_flat_set<std::pair<std::size_t, std::size_t>> seen;  // each source, once for each graph
-  peephole::run_rules(rw, rw.nodes(op::Slice), [&](BasicRewriter& rewriter, Node node) {
+  for (const Node node : rw.nodes(op::Slice)) {
     const Node owner = node.graph().owner();
-    return node.input(0).use_count() > 1 && seen.emplace(node.input(0).id(), owner ? owner.id() + 1 : 0).second &&
-           peephole::split_instead_of_slices(rewriter, node);
-  });
+    if (!is_inferred(node) || node.input(0).use_count() < 2) continue;
+    if (seen.emplace(node.input(0).id(), owner ? owner.id() + 1 : 0).second)
+      if_possible([&] { return split_instead_of_slices(rw, node); });
+  }
 }
 
 }  // namespace dimguard::passes

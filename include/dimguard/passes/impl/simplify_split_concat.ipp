@@ -1,143 +1,133 @@
 #pragma once
 
-#include "dimguard/passes/impl/pieces.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/simplify_split_concat.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
-/// Inputs `first` to `first + count` of a Concat, which are neighbouring pieces of one Split along the same axis.
-struct PieceRun {
-  Node concat;
+/// Whether input `index` of the Concat and the one before it are neighbouring pieces of a Split along the same axis.
+inline bool follows_its_neighbour(Node concat, std::size_t index) {
+  const Value part = concat.input(index);
+  const Node split = part ? part.producer() : Node();
+  return split.op() == op::Split && index > 0 && part.output_index() > 0 && concat.input(index - 1) &&
+         concat.input(index - 1) == split.output(part.output_index() - 1) && have_same_axis(split, concat);
+}
+
+inline Result with_whole_sources(BasicRewriter& rw, Node concat) {
+  Values parts;
+  for (std::size_t i = 0, run = 0; i < concat.input_count(); ++i) {
+    run = follows_its_neighbour(concat, i) ? run + 1 : 1;
+    const Value part = parts.emplace_back(concat.input(i));
+    if (run == 1 || run != part.producer().output_count()) continue;
+    parts.resize(parts.size() - run);
+    parts.push_back(part.producer().input(0));
+  }
+  if (parts.size() == concat.input_count()) return decline("it does not join all pieces of a Split in their order");
+  return joined(rw, concat, parts);
+}
+
+/// Cuts as one the neighbouring pieces of one Split. That saves copying only if nothing else needs them.
+inline Result with_joined_pieces(BasicRewriter& rw, Node concat) {
   Node split;
-  std::size_t first;
-  std::size_t count;
-};
-
-/// The Concat with `joined` in place of the run.
-inline Value concat_around(BasicRewriter& rw, const PieceRun& run, Value joined) {
-  if (run.count == run.concat.input_count()) return joined;
-  Values inputs;
-  for (std::size_t i = 0; i < run.concat.input_count(); ++i) {
-    if (i == run.first) inputs.push_back(joined);
-    if (i < run.first || i >= run.first + run.count) inputs.push_back(run.concat.input(i));
+  std::optional<Ints> sections;
+  std::vector<bool> is_appended;  // for each piece: to the one before it
+  for (std::size_t i = 1; i < concat.input_count(); ++i) {
+    const Value part = concat.input(i);
+    if (!follows_its_neighbour(concat, i) || part.use_count() > 1 || concat.input(i - 1).use_count() > 1) continue;
+    if (!sections && part.producer() != split && part.producer().graph() == concat.graph()) {
+      split = part.producer();
+      sections = sections_of(split);
+      is_appended.resize(split.output_count() + 1);
+    }
+    if (sections && part.producer() == split) is_appended[part.output_index()] = true;
   }
-  return rw.add_like(run.concat, inputs).output();
-}
-
-/// Cuts the run as one piece. That saves copying only if nothing else needs its parts.
-inline bool join_pieces(BasicRewriter& rw, const PieceRun& run) {
-  const std::optional<Ints> sections = sections_of(run.split);
-  if (!sections || run.split.graph() != run.concat.graph()) return false;
-  const std::size_t start = run.concat.input(run.first).output_index();
+  if (!sections) return decline("no neighbouring pieces of fixed sizes are read by it alone");
   Ints merged;
-  Values old_values;
+  std::vector<std::size_t> place;  // of each old piece among the new ones
   for (std::size_t i = 0; i < sections->size(); ++i) {
-    const bool in_run = start <= i && i < start + run.count;
-    if (in_run && run.split.output(i).use_count() != 1) return false;
-    if (in_run && i > start) {
-      merged.back() += (*sections)[i];
-    } else {
-      merged.push_back((*sections)[i]);
-      old_values.push_back(in_run ? run.concat.output() : run.split.output(i));
-    }
+    (is_appended[i] ? merged.back() : merged.emplace_back()) += (*sections)[i];
+    place.push_back(merged.size() - 1);
   }
-  Values new_values = rw.split(run.split.input(0), static_cast<std::int64_t>(*axis_of(run.split)), merged);
-  // The new Concat must not keep the old Split alive through its other inputs.
-  Value joined = new_values[start];
-  if (run.count < run.concat.input_count()) {
-    Values inputs = concat_around(rw, run, joined).producer().inputs();
-    for (Value& input : inputs) {
-      if (input.producer() != run.split) continue;
-      input = new_values[input.output_index() - (input.output_index() > start ? run.count - 1 : 0)];
-    }
-    joined = rw.add_like(run.concat, inputs).output();
+  const Values pieces = rw.split(split.input(0), static_cast<std::int64_t>(*axis_of(split)), merged);
+  Values parts;
+  for (const Value part : concat.inputs()) {
+    if (part.producer() != split) parts.push_back(part);
+    if (part.producer() == split && !is_appended[part.output_index()])
+      parts.push_back(pieces[place[part.output_index()]]);
   }
-  new_values[start] = joined;
-  return rw.try_replace(old_values, new_values, "joined-pieces");
-}
-
-inline bool cancel_split_into_concat(BasicRewriter& rw, Node concat) {
-  if (concat.op() != op::Concat || !axis_of(concat)) return false;
-  for (std::size_t first = 0, count = 1; first < concat.input_count(); first += count) {
-    const Value head = concat.input(first);
-    const Node split = head ? head.producer() : Node();
-    count = 1;
-    if (split.op() != op::Split || axis_of(split) != axis_of(concat)) continue;
-    while (concat.input(first + count) && concat.input(first + count) == split.output(head.output_index() + count))
-      ++count;
-    const PieceRun run{concat, split, first, count};
-    const bool is_whole = count == split.output_count();
-    if (is_whole && rewrite_to(rw, concat, concat_around(rw, run, split.input(0)), "split-into-concat")) return true;
-    if (!is_whole && count > 1 && join_pieces(rw, run)) return true;
+  Result result = replacing({concat.output()}, {joined(rw, concat, parts)});
+  for (std::size_t i = 0; i < place.size(); ++i) {
+    if (is_appended[i] || is_appended[i + 1]) continue;
+    result.old_values.push_back(split.output(i));
+    result.new_values.push_back(pieces[place[i]]);
   }
-  return false;
+  return result;
 }
 
 /// Pieces that start and end where the Concat's inputs do are those inputs.
-inline bool cancel_concat_into_split(BasicRewriter& rw, Node split) {
-  const Node concat = split.op() == op::Split ? split.input(0).producer() : Node();
-  if (concat.op() != op::Concat || !axis_of(split) || axis_of(split) != axis_of(concat)) return false;
-  if (split.output_count() != concat.input_count()) return false;
-  for (std::size_t i = 0; i < split.output_count(); ++i) {
-    if (!split.output(i) || !concat.input(i) ||
-        !same_shape(rw, split, split.output(i).shape(), concat.input(i).shape()))
-      return false;
-  }
-  return rw.try_replace(split.outputs(), concat.inputs(), "concat-into-split");
+inline Result parts_as_pieces(BasicRewriter& rw, Node split, const Values& parts) {
+  const Values pieces = split.outputs();
+  const auto fits = [&](Value a, Value b) { return a && b && same_shape(rw, split, a.shape(), b.shape()); };
+  if (!std::equal(pieces.begin(), pieces.end(), parts.begin(), parts.end(), fits)) return decline("it cuts elsewhere");
+  return replacing(pieces, parts);
 }
 
-inline bool merge_nested_splits(BasicRewriter& rw, Node outer) {
-  const std::optional<Ints> sections = outer.op() == op::Split ? sections_of(outer) : std::nullopt;
-  if (!sections) return false;
+inline Result with_finer_pieces(BasicRewriter& rw, Node outer) {
+  const std::optional<Ints> sections = sections_of(outer);
+  if (!sections) return decline("the sizes of the pieces are no numbers");
   Ints merged;
   Values old_values;
   for (const Value piece : outer.outputs()) {
-    const Node inner = only_reader(piece);
-    const bool nests = inner.op() == op::Split && inner.input(0) == piece && inner.graph() == outer.graph() &&
-                       axis_of(inner) == axis_of(outer);
-    const std::optional<Ints> finer = nests ? sections_of(inner) : std::nullopt;
+    const Node reader = only_reader(piece);
+    const bool nests = reader.op() == op::Split && reader.input(0) == piece && reader.graph() == outer.graph() &&
+                       have_same_axis(reader, outer);
+    const std::optional<Ints> finer = nests ? sections_of(reader) : std::nullopt;
     if (finer) merged.insert(merged.end(), finer->begin(), finer->end());
     if (!finer) merged.push_back((*sections)[piece.output_index()]);
-    for (const Value part : finer ? inner.outputs() : Values{piece}) old_values.push_back(part);
+    for (const Value part : finer ? reader.outputs() : Values{piece}) old_values.push_back(part);
   }
-  if (old_values == outer.outputs()) return false;
-  return rw.try_replace(old_values, rw.split(outer.input(0), static_cast<std::int64_t>(*axis_of(outer)), merged),
-                        "nested-splits");
+  if (old_values == outer.outputs()) return decline("no piece is only cut again along the same axis");
+  return replacing(old_values, rw.split(outer.input(0), static_cast<std::int64_t>(*axis_of(outer)), merged));
 }
 
 /// ONNX has no unbind; a Gather of one index takes a piece and drops its axis in one copy.
-inline bool unbind_unit_pieces(BasicRewriter& rw, Node split) {
-  const std::optional<Ints> sections = split.op() == op::Split ? sections_of(split) : std::nullopt;
-  if (!sections || !all_are(*sections, 1)) return false;
+inline Result unbound(BasicRewriter& rw, Node split) {
+  const std::optional<Ints> sections = sections_of(split);
+  if (!sections || !all_are(*sections, 1)) return decline("the pieces are not all of size 1");
   const std::size_t axis = *axis_of(split);
   Dims remaining = split.output().shape().to_dims();
   remaining.erase(remaining.begin() + static_cast<std::ptrdiff_t>(axis));
   Values squeezed;
   for (const Value piece : split.outputs()) {
     if (piece.use_count() == 0) continue;
-    const Node squeeze = only_reader(piece);
-    if ((squeeze.op() != op::Squeeze && squeeze.op() != op::Reshape) || squeeze.input(0) != piece ||
-        !is_inferred(squeeze))
-      return false;
-    if (squeeze.graph() != split.graph() || !identical(squeeze.output().shape(), Shape(remaining))) return false;
-    squeezed.push_back(squeeze.output());
+    const Node view = only_reader(piece);
+    if (!view.is(Trait::View) || view.input(0) != piece || !is_inferred(view) || view.graph() != split.graph() ||
+        !identical(view.output().shape(), Shape(remaining))) {
+      return decline("a piece is needed with its axis");
+    }
+    squeezed.push_back(view.output());
   }
   Values gathered;
   for (const Value value : squeezed) {
     const auto index = static_cast<std::int64_t>(value.producer().input(0).output_index());
     gathered.push_back(rw.add(op::Gather, {split.input(0), rw.literal(Tensor::scalar(index))}, {{"axis", axis}}));
   }
-  return rw.try_replace(squeezed, gathered, "unbind");
+  return replacing(squeezed, gathered);
 }
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void SimplifySplitConcat::operator()(Rewriter<needs>& rw) const {
-  using namespace detail::peephole;
-  run_rules(rw, rw.nodes({op::Split, op::Concat}), cancel_split_into_concat, cancel_concat_into_split,
-            merge_nested_splits, unbind_unit_pieces);
+  using namespace detail;
+  static const auto rules = rule_set(rule("split-into-concat", Concat(etc)).to(with_whole_sources, matched),
+                                     rule("joined-pieces", Concat(etc)).to(with_joined_pieces, matched),
+                                     rule("concat-into-split", Split(Concat(others).as(inner), etc))
+                                         .when("both have the same axis", have_same_axis, inner, matched)
+                                         .to(parts_as_pieces, matched, others),
+                                     rule("nested-splits", Split(etc)).to(with_finer_pieces, matched),
+                                     rule("unbind", Split(etc)).to(unbound, matched));
+  rules(rw);
 }
 
 }  // namespace dimguard::passes

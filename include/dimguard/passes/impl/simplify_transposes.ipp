@@ -1,9 +1,10 @@
 #pragma once
 
-#include "dimguard/passes/impl/views.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/simplify_transposes.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes {
+namespace detail {
 
 /// The permutation of `value`'s producer, if that is a Transpose of known rank; else empty.
 inline Ints order_behind(Value value) {
@@ -18,13 +19,6 @@ inline Ints composed(const Ints& first, Ints second) {
 
 inline Value transposed(BasicRewriter& rw, Value value, const Ints& order) {
   return std::is_sorted(order.begin(), order.end()) ? value : rw.add(op::Transpose, {value}, {{"perm", order}});
-}
-
-inline bool merge_transposes(BasicRewriter& rw, Node node) {
-  const Ints first = order_behind(node.input(0));
-  if (first.empty()) return false;
-  const Value source = node.input(0).producer().input(0);
-  return rewrite_to(rw, node, transposed(rw, source, composed(first, order_of(node))), "transpose-chain");
 }
 
 /// The elementwise nodes that only one Transpose depends on. Transposing what they read instead may cancel others.
@@ -76,7 +70,7 @@ class ElementwiseRegion {
     Value moved{};
   };
 
-  static std::size_t operand_count(Node node) { return is_unary(node.op()) ? 1 : node.input_count(); }
+  static std::size_t operand_count(Node node) { return node.is(Trait::Unary) ? 1 : node.input_count(); }
 
   Operand& operand_of(Value value) {
     const auto found =
@@ -87,9 +81,9 @@ class ElementwiseRegion {
   void note_reading(Value value) {
     Operand& operand = operand_of(value);
     const Node node = value.producer();
-    operand.is_inner = ++operand.readings == value.use_count() && is_elementwise(node) && nodes_.size() < most_nodes &&
-                       node.input_count() <= most_inputs && node.graph() == transpose_.graph() &&
-                       value.shape().has_rank(order_.size());
+    operand.is_inner = ++operand.readings == value.use_count() && node.is(Trait::Elementwise) &&
+                       nodes_.size() < most_nodes && node.input_count() <= most_inputs &&
+                       node.graph() == transpose_.graph() && value.shape().has_rank(order_.size());
     if (operand.is_inner) nodes_.push_back(node);
   }
 
@@ -119,35 +113,34 @@ class ElementwiseRegion {
   std::vector<Operand> operands_;
 };
 
-inline bool cancel_across_elementwise(BasicRewriter& rw, Node node) {
-  if (!is_elementwise(private_producer(node.input(0), node)) || order_of(node).empty()) return false;
+inline Value merged_transposes(BasicRewriter& rw, Node first, Node second) {
+  const Ints order = order_of(first);
+  return order.empty() ? Value() : transposed(rw, first.input(0), composed(order, order_of(second)));
+}
+
+inline Result transposed_region(BasicRewriter& rw, Node node) {
+  if (order_of(node).empty()) return {};
   ElementwiseRegion region(rw, node);
-  return region.pays() && rewrite_to(rw, node, region.build(), "transpose-across-elementwise");
+  return region.pays() ? region.build() : decline("it would leave no fewer Transposes");
 }
 
 /// f(Transpose(a), Transpose(b)) is Transpose(f(a, b)), for Concat and for elementwise operators.
-inline bool share_transpose(BasicRewriter& rw, Node node) {
-  if (node.input_count() < 2 || private_producer(node.input(0), node).op() != op::Transpose) return false;
+inline Result transposed_afterwards(BasicRewriter& rw, Node node) {
   const bool joins = node.op() == op::Concat;
   const Ints order = order_behind(node.input(0));
-  if (order.empty() || !(joins || is_broadcasting(node))) return false;
   Values inputs = node.inputs();
   for (Value& input : inputs) {
-    if (!private_producer(input, node) || order_behind(input) != order) return false;
-    if (!joins && !identical(input.shape(), node.output().shape())) return false;  // the one Transpose would be larger
+    if (order.empty() || !private_producer(input, node) || order_behind(input) != order)
+      return decline("not every input is the same Transpose, for this node alone");
+    if (!joins && !identical(input.shape(), node.output().shape())) return decline("the one Transpose would be larger");
     input = input.producer().input(0);
   }
-  Attributes changed;
-  if (joins)
-    changed.emplace_back("axis", order[axis_in(node.output().shape(), node.int_attribute("axis")).value_or(0)]);
-  return rewrite_to(rw, node, transposed(rw, rw.add_like(node, inputs, changed).output(), order), "shared-transpose");
+  const Attributes changed = joins ? Attributes{{"axis", order[axis_of(node).value_or(0)]}} : Attributes{};
+  return transposed(rw, rw.add_like(node, inputs, changed).output(), order);
 }
 
-inline bool move_transposes_into_gemm(BasicRewriter& rw, Node node) {
-  const bool is_gemm = node.op() == op::Gemm;
-  if (!is_gemm && (node.op() != op::MatMul || rw.opset() < 11)) return false;  // until then, Gemm needs a bias
-  if (!node.input(0).shape().has_rank(2) || !node.input(1).shape().has_rank(2)) return false;
-  if (!is_common_float(node.output().element_type())) return false;
+inline Result with_gemm_flags(BasicRewriter& rw, Node node) {
+  if (node.op() == op::MatMul && rw.opset() < 11) return decline("until opset 11, Gemm needs a bias");
   Values inputs = node.inputs();
   Attributes flags;
   for (std::size_t i = 0; i < 2; ++i) {
@@ -156,22 +149,30 @@ inline bool move_transposes_into_gemm(BasicRewriter& rw, Node node) {
     const char* flag = i == 0 ? "transA" : "transB";
     flags.emplace_back(flag, node.int_attribute(flag, 0) == 0);
   }
-  if (flags.empty()) return false;
-  const Value product = is_gemm ? rw.add_like(node, inputs, flags).output() : rw.add(op::Gemm, inputs, flags);
-  return rewrite_to(rw, node, product, "transpose-into-gemm");
+  if (flags.empty()) return decline("the Transpose swaps nothing");
+  return node.op() == op::Gemm ? rw.add_like(node, inputs, flags).output() : rw.add(op::Gemm, inputs, flags);
 }
 
-inline bool simplify_transposes_at(BasicRewriter& rw, Node node) {
-  if (node.op() == op::Transpose) return merge_transposes(rw, node) || cancel_across_elementwise(rw, node);
-  return share_transpose(rw, node) || move_transposes_into_gemm(rw, node);
+inline Rules<Needs<>> transpose_rules() {
+  const auto own = Transpose(anything).exclusive();
+  const auto multiply = one_of(Gemm, MatMul);
+  return rule_set(rule("transpose-chain", Transpose(Transpose(x).as(inner))).to(merged_transposes, inner, matched),
+                  rule("transpose-across-elementwise", Transpose(having(Trait::Elementwise)(etc).exclusive()))
+                      .to(transposed_region, matched),
+                  rule("shared-transpose", either(Concat(own, Transpose(anything), etc),
+                                                  having(Trait::Broadcasting)(own, Transpose(anything), etc)))
+                      .to(transposed_afterwards, matched),
+                  rule("transpose-into-gemm", either(multiply(Transpose(x), y, etc), multiply(y, Transpose(x), etc)))
+                      .when(rank(x) == 2 && rank(y) == 2)
+                      .when("every runtime has a Gemm of this type", has_common_float, x)
+                      .to(with_gemm_flags, matched));
 }
 
-}  // namespace dimguard::detail::peephole
-
-namespace dimguard::passes {
+}  // namespace detail
 
 DIMGUARD_INLINE void SimplifyTransposes::operator()(Rewriter<needs>& rw) const {
-  detail::peephole::run_rules(rw, rw.nodes(), detail::peephole::simplify_transposes_at);
+  static const auto rules = detail::transpose_rules();
+  rules(rw);
 }
 
 }  // namespace dimguard::passes

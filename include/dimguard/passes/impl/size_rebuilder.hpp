@@ -1,13 +1,14 @@
 // Computes the sizes that a graph needs anew from their formulas, where that takes fewer nodes than it has.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <numeric>
 #include <tuple>
 
-#include "dimguard/passes/impl/cost.hpp"
+#include "dimguard/passes/impl/vocabulary.hpp"
 
-namespace dimguard::detail::peephole {
+namespace dimguard::passes::detail {
 
 /// Whether all that the node gives is known as formulas.
 inline bool only_computes_sizes(Node node) {
@@ -160,8 +161,10 @@ class SizeRebuilder {
       return rw_.add(op::Gather, {axes_of(source->tensor, 0, source->tensor.shape().rank()), axis});
     });
     if (rebuilt && rebuilt != value && arithmetic_behind(rebuilt) <= arithmetic_behind(value) &&
-        has_kernels(rebuilt, value.producer())) {
+        has_kernels({rebuilt}, value.producer())) {
       plans_.push_back({value, rebuilt, position, ready});
+    } else {
+      rw_.decline("rebuilt-sizes", value.producer(), "its formula takes no fewer nodes");
     }
   }
 
@@ -173,15 +176,18 @@ class SizeRebuilder {
       old_values.push_back(plan.old_value);
       new_values.push_back(plan.new_value);
     }
-    return is_cheaper(old_values, new_values) && rw_.try_replace(old_values, new_values, "rebuilt-sizes");
+    if (is_cheaper(old_values, new_values)) return rw_.try_replace(old_values, new_values, "rebuilt-sizes");
+    rw_.decline("rebuilt-sizes", plans[0].old_value.producer(), "it would save no node");
+    return false;
   }
 
   BasicRewriter& rw_;
   Graph graph_;
   bool has_seen_inputs_ = false;
-  boost::unordered_flat_map<Dim, Source, DimHash, DimIdentical> sources_;  // without a tensor for the inputs' sizes
+  boost::unordered_flat_map<Dim, Source, std::hash<Dim>, std::equal_to<Dim>>
+      sources_;  // without a tensor for the inputs' sizes
   std::map<std::tuple<std::size_t, std::size_t, std::size_t>, Value> taken_;
   std::vector<Plan> plans_;
 };
 
-}  // namespace dimguard::detail::peephole
+}  // namespace dimguard::passes::detail

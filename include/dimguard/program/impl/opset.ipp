@@ -72,7 +72,7 @@ class NodeConverter {
     drop(name);
   }
   Ints constant_input(std::size_t index) const {
-    const std::optional<Ints> list = node_.input(index).integers();
+    const MaybeIntegers list = node_.input(index).constant_integers();
     if (!list) refuse(concat("input ", index, " is computed, and would have to be an attribute"));
     return *list;
   }

@@ -7,7 +7,8 @@
 namespace dimguard {
 template <class N>
 class Rewriter;
-}
+class PassList;
+}  // namespace dimguard
 
 namespace dimguard::detail {
 
@@ -20,6 +21,9 @@ struct RewriterAccess {
     return Rewriter<N>(context);
   }
 };
+
+template <class Pass>
+concept HasParts = DeclaresNeeds<Pass> && std::same_as<decltype(std::declval<const Pass&>().parts()), PassList>;
 
 /// Stops the compiler with one sentence unless `Pass` has the form of a pass.
 template <class Pass>
@@ -41,6 +45,8 @@ class PassCaller {
   void run(const Pass& pass) {
     if constexpr (is_composite<Pass>) {
       PartsAccess::run(pass, *this);
+    } else if constexpr (HasParts<Pass>) {
+      run(pass.parts());
     } else if constexpr (std::is_invocable_v<const Pass&, Rewriter<NeedsOf<Pass>>&>) {  // else `PassCheck` has spoken
       run_one(pass_name(pass), needs_value<NeedsOf<Pass>>, &pass, [](const void* erased, PassContext& context) {
         auto rewriter = RewriterAccess::make<NeedsOf<Pass>>(context);

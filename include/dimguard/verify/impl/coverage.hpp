@@ -95,7 +95,7 @@ class BranchLog {
         const auto names_it = [&](const Finding& finding) { return finding.node == node.label(); };
         if (taken_.contains(inner)) {
           find_missed(*inner, model, findings);
-        } else if (node.op() == op::If ? !node.input(0).integers() : inner->first != nullptr) {
+        } else if (node.op() == op::If ? !node.input(0).constant_integers() : inner->first != nullptr) {
           if (std::any_of(findings.begin(), findings.end(), names_it)) continue;
           findings.push_back({.level = Level::Note,
                               .rule = "not-checked",

@@ -36,7 +36,9 @@ inline std::vector<double> small_constant(Value value) {
     return is_real && tensor->count() <= 16 ? tensor->to_doubles() : std::vector<double>();
   }
   std::vector<double> numbers;
-  for (const std::int64_t number : value.integers().value_or(Ints())) numbers.push_back(static_cast<double>(number));
+  if (const MaybeIntegers integers = value.constant_integers()) {
+    for (const std::int64_t number : *integers) numbers.push_back(static_cast<double>(number));
+  }
   return numbers.size() <= 16 ? numbers : std::vector<double>();
 }
 

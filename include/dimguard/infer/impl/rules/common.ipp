@@ -142,7 +142,8 @@ DIMGUARD_INLINE ListArgument list_argument(const ShapeContext& ctx, std::string_
   }
   if (!has_input(ctx, index)) return {};
   expect_index_type(ctx, index);
-  ListArgument list{true, list_length(ctx, index), ctx.input(index).integers()};
+  ListArgument list{true, list_length(ctx, index)};
+  if (const MaybeIntegers values = ctx.input(index).constant_integers()) list.values = *values;
   if (list.length == 0U) list.values.emplace();
   return list;
 }

@@ -33,7 +33,7 @@ inline void dynamic_slice(ShapeContext& ctx) {
   if (!shape.ranked()) return ctx.set_output(0, ctx.element_type(0), {});
   const Dims* starts = ctx.elements_or_symbols(1);
   const Dims* ends = ctx.elements_or_symbols(2);
-  const std::optional<Ints> given = has_input(ctx, 3) ? ctx.input(3).integers() : std::nullopt;
+  const MaybeIntegers given = has_input(ctx, 3) ? ctx.input(3).constant_integers() : MaybeIntegers();
   if (starts == nullptr || ends == nullptr || (has_input(ctx, 3) && !given))
     return ctx.set_output(0, ctx.element_type(0), unknown_shape(ctx, shape.rank()));
   const Axes axes = given ? checked_axes(ctx, *given, shape.rank()) : leading_axes(starts->size());

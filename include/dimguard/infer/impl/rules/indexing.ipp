@@ -40,10 +40,12 @@ inline void require_indices_within(ShapeContext& ctx, std::span<const Dim> sizes
 
 /// The numbers in input 1 counted from the front of `sizes`, which they address in turn; nothing if one is outside.
 inline std::optional<Ints> known_positions(const ShapeContext& ctx, std::span<const std::int64_t> sizes) {
-  std::optional<Ints> positions = ctx.input(1).elements() == nullptr ? std::nullopt : ctx.input(1).integers();
-  for (std::size_t at = 0; positions && at < positions->size(); ++at) {
+  const MaybeIntegers given = ctx.input(1).elements() == nullptr ? MaybeIntegers() : ctx.input(1).constant_integers();
+  if (!given) return {};
+  Ints positions = *given;
+  for (std::size_t at = 0; at < positions.size(); ++at) {
     const std::int64_t size = sizes[at % sizes.size()];
-    std::int64_t& position = (*positions)[at];
+    std::int64_t& position = positions[at];
     if (position < -size || position >= size) return {};
     if (position < 0) position += size;
   }

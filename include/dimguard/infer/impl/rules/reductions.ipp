@@ -126,7 +126,7 @@ inline void infer_running_total(ShapeContext& ctx) {
   expect_index_type(ctx, 1);
   require_single(ctx, 1);
   ctx.set_output(0, ctx.element_type(0), shape);
-  const std::optional<Ints> given = ctx.input(1).integers();
+  const MaybeIntegers given = ctx.input(1).constant_integers();
   if (!shape.ranked() || !given || given->size() != 1) return;
   const std::size_t axis = checked_axis(ctx, given->front(), shape.rank());
   if (ctx.input(0).elements() == nullptr || !is_followed_integer(ctx.element_type(0))) return;

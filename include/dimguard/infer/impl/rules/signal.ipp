@@ -17,7 +17,7 @@ inline void infer_mel_weight_matrix(ShapeContext& ctx) {
 inline std::optional<std::int64_t> transform_axis(const ShapeContext& ctx) {
   if (ctx.node().opset() < 20) return ctx.node().int_attribute("axis", 1);
   if (!has_input(ctx, 2)) return -2;
-  const std::optional<Ints> given = ctx.input(2).integers();
+  const MaybeIntegers given = ctx.input(2).constant_integers();
   if (!given || given->size() != 1) return {};
   return given->front();
 }

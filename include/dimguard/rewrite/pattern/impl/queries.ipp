@@ -1,29 +1,22 @@
 #pragma once
 
-#include "dimguard/rewrite/pattern/queries.hpp"
+#include "dimguard/rewrite/pattern/impl/callbacks.hpp"
+#include "dimguard/rewrite/pattern/impl/term.hpp"
 
 namespace dimguard::detail::matching {
 
-/// A question about a capture, which has no answer if that is an omitted input.
-template <class Answer, class Ask>
-Query<Answer> query_on(std::string text, std::string_view capture, Ask ask) {
-  return {std::move(text), [capture, ask = std::move(ask)](const Match& match) -> std::optional<Answer> {
-            const Binding* binding = match.find(capture);
-            if (binding == nullptr || !binding->value) return std::nullopt;
-            return ask(binding->value, match);
-          }};
+DIMGUARD_INLINE TermPtr query(Question question, std::string_view capture, std::optional<std::int64_t> integer,
+                              std::string_view text) {
+  return TermPtr(
+      {.kind = Kind::Query, .name = capture, .text = std::string(text), .question = question, .integer = integer});
 }
 
-/// A question about two others, which has no answer unless both have.
-template <class Answer, class Operand, class Combine>
-Query<Answer> query_on_both(std::string text, Query<Operand> a, Query<Operand> b, Combine combine) {
-  return {std::move(text),
-          [a = std::move(a.ask), b = std::move(b.ask), combine](const Match& match) -> std::optional<Answer> {
-            const std::optional<Operand> left = a(match);
-            const std::optional<Operand> right = b(match);
-            if (!left || !right) return std::nullopt;
-            return combine(*left, *right);
-          }};
+DIMGUARD_INLINE TermPtr query(Question question, const TermPtr& a, const TermPtr& b) {
+  return TermPtr({.kind = Kind::Query, .parts = {a, b}, .question = question});
+}
+
+DIMGUARD_INLINE TermPtr negation(const TermPtr& test) {
+  return TermPtr({.kind = Kind::Query, .parts = {test}, .question = Question::Not});
 }
 
 inline std::optional<Dim> item_at(std::span<const Dim> items, std::int64_t index) {
@@ -32,106 +25,122 @@ inline std::optional<Dim> item_at(std::span<const Dim> items, std::int64_t index
   return items[static_cast<std::size_t>(index < 0 ? index + count : index)];
 }
 
-inline std::string spell(Binary operation, const Query<Dim>& a, const Query<Dim>& b) {
-  constexpr const char* symbols[] = {" + ", " - ", " * ", " % ", " == ", " != ", " < ", " <= ", " > ", " >= "};
-  return concat(a.text, symbols[static_cast<std::size_t>(operation)], b.text);
+inline Value value_asked(const Term& query, const Match& match) {
+  const Binding* binding = match.find(query.name);
+  return binding == nullptr ? Value() : binding->value;
 }
 
-DIMGUARD_INLINE Query<Dim> number_query(std::int64_t number) {
-  return {concat(number), [number](const Match&) { return std::optional<Dim>(number); }};
+DIMGUARD_INLINE const Shape* shape_answer(const Term& query, const Match& match) {
+  const Value value = value_asked(query, match);
+  return value ? &value.shape() : nullptr;
 }
 
-DIMGUARD_INLINE Query<Shape> shape_query(std::string_view capture) {
-  return query_on<Shape>(concat("shape(", capture, ')'), capture,
-                         [](Value value, const Match&) { return value.shape(); });
+inline std::optional<Dim> size_of_value(const Term& query, Value value) {
+  switch (query.question) {
+    case Question::Rank:
+      return value.shape().ranked() ? std::optional<Dim>(value.shape().rank()) : std::nullopt;
+    case Question::Element:
+      return value.elements() == nullptr ? std::nullopt : item_at(*value.elements(), *query.integer);
+    case Question::Attribute: {
+      const Node node = value.producer();
+      if (!node || (!query.integer && node.attribute(query.text) == nullptr)) return std::nullopt;
+      return node.int_attribute(query.text, query.integer);
+    }
+    case Question::Type:
+      if (value.element_type() == ElementType::Undefined) return std::nullopt;
+      return static_cast<std::int64_t>(value.element_type());
+    default:
+      return value.use_count();
+  }
 }
 
-DIMGUARD_INLINE Query<Dim> rank_query(std::string_view capture) {
-  return query_on<Dim>(concat("rank(", capture, ')'), capture, [](Value value, const Match&) {
-    return value.shape().ranked() ? std::optional<Dim>(value.shape().rank()) : std::nullopt;
-  });
+DIMGUARD_INLINE std::optional<Dim> size_answer(const Term& query, const Match& match) {
+  if (query.question == Question::Integer) return *query.integer;
+  if (query.parts.empty()) {
+    const Value value = value_asked(query, match);
+    return value ? size_of_value(query, value) : std::nullopt;
+  }
+  const std::optional<Dim> b = size_answer(*query.parts[1], match);
+  if (query.question == Question::Axis) {
+    const Shape* shape = shape_answer(*query.parts[0], match);
+    if (shape == nullptr || !shape->ranked() || !b || !constant(*b)) return std::nullopt;
+    return item_at(shape->dims(), constant(*b).value());
+  }
+  const std::optional<Dim> a = size_answer(*query.parts[0], match);
+  if (!a || !b) return std::nullopt;
+  if (query.question == Question::Add) return *a + *b;
+  if (query.question == Question::Subtract) return *a - *b;
+  return query.question == Question::Multiply ? *a * *b : *a % *b;
 }
 
-DIMGUARD_INLINE Query<Dim> dim_query(std::string_view capture, Query<Dim> axis) {
-  std::string text = concat("dim(", capture, ", ", axis.text, ')');
-  return query_on<Dim>(std::move(text), capture, [ask_axis = std::move(axis.ask)](Value value, const Match& match) {
-    const std::optional<Dim> index = ask_axis(match);
-    if (!index || !constant(*index) || !value.shape().ranked()) return std::optional<Dim>();
-    return item_at(value.shape().dims(), constant(*index).value());
-  });
+/// Most shapes that differ do so in a number, which shows without making a formula.
+inline Cond equality_of(const Shape& a, const Shape& b) {
+  const auto may_agree = [](Dim x, Dim y) { return identical(x, y) || !constant(x) || !constant(y); };
+  const bool differ = a.ranked() && b.ranked() && !std::equal(a.begin(), a.end(), b.begin(), b.end(), may_agree);
+  return differ ? Cond(false) : a == b;
 }
 
-DIMGUARD_INLINE Query<Dim> element_query(std::string_view capture, std::int64_t index) {
-  return query_on<Dim>(concat("element(", capture, ", ", index, ')'), capture, [index](Value value, const Match&) {
-    return value.elements() == nullptr ? std::nullopt : item_at(*value.elements(), index);
-  });
+inline std::optional<Cond> connect(bool both, const Term& query, const Match& match) {
+  // One side can settle it: `rank(x) < 2 || dim(x, 1) == 1`.
+  const std::optional<Cond> left = test_answer(*query.parts[0], match);
+  if (left && identical(*left, Cond(!both))) return left;
+  const std::optional<Cond> right = test_answer(*query.parts[1], match);
+  if (left && right) return both ? *left && *right : *left || *right;
+  return right && identical(*right, Cond(!both)) ? right : std::nullopt;
 }
 
-DIMGUARD_INLINE Query<Dim> attribute_query(std::string_view capture, std::string name,
-                                           std::optional<std::int64_t> fallback) {
-  std::string text = concat("attribute(", capture, ", ", name, ')');
-  return query_on<Dim>(std::move(text), capture, [name = std::move(name), fallback](Value value, const Match&) {
-    const Node node = value.producer();
-    if (!node || (!fallback && node.attribute(name) == nullptr)) return std::optional<Dim>();
-    return std::optional<Dim>(node.int_attribute(name, fallback));
-  });
+DIMGUARD_INLINE std::optional<Cond> test_answer(const Term& query, const Match& match) {
+  if (query.kind == Kind::Computed) return query.run<Cond>(match);
+  const Question question = query.question;
+  if (question == Question::And || question == Question::Or) return connect(question == Question::And, query, match);
+  if (question == Question::Not) {
+    const std::optional<Cond> cond = test_answer(*query.parts[0], match);
+    return cond ? std::optional<Cond>(!*cond) : std::nullopt;
+  }
+  if (query.parts[0]->question == Question::Shape) {
+    const Shape* a = shape_answer(*query.parts[0], match);
+    const Shape* b = shape_answer(*query.parts[1], match);
+    return a != nullptr && b != nullptr ? std::optional<Cond>(equality_of(*a, *b)) : std::nullopt;
+  }
+  const std::optional<Dim> a = size_answer(*query.parts[0], match);
+  const std::optional<Dim> b = size_answer(*query.parts[1], match);
+  if (!a || !b) return std::nullopt;
+  if (question == Question::Equal) return *a == *b;
+  if (question == Question::NotEqual) return *a != *b;
+  if (question == Question::Less) return *a < *b;
+  if (question == Question::LessEqual) return *a <= *b;
+  return question == Question::Greater ? *a > *b : *a >= *b;
 }
 
-DIMGUARD_INLINE Query<Dim> type_query(std::string_view capture) {
-  return query_on<Dim>(concat("element_type(", capture, ')'), capture, [](Value value, const Match&) {
-    const auto code = static_cast<std::int64_t>(value.element_type());
-    return value.element_type() == ElementType::Undefined ? std::nullopt : std::optional<Dim>(code);
-  });
+DIMGUARD_INLINE std::optional<Attribute> attribute_answer(const Term::Setting& setting, const Match& match) {
+  if (!setting.value) return setting.attribute;
+  const Term& value = **setting.value;
+  if (value.kind == Kind::Computed) {
+    Attribute attribute = value.run<AttributeValue>(match).attribute;
+    attribute.name = setting.attribute.name;
+    return attribute;
+  }
+  const std::optional<Dim> size = size_answer(value, match);
+  if (!size || !constant(*size)) return std::nullopt;
+  return Attribute(setting.attribute.name, constant(*size).value());
 }
 
-DIMGUARD_INLINE Query<Dim> uses_query(std::string_view capture) {
-  return query_on<Dim>(concat("use_count(", capture, ')'), capture,
-                       [](Value value, const Match&) { return Dim(value.use_count()); });
-}
-
-DIMGUARD_INLINE Query<Dim> calculate(Binary operation, Query<Dim> a, Query<Dim> b) {
-  std::string text = concat('(', spell(operation, a, b), ')');
-  return query_on_both<Dim>(std::move(text), std::move(a), std::move(b), [operation](Dim x, Dim y) {
-    if (operation == Binary::Add) return x + y;
-    if (operation == Binary::Subtract) return x - y;
-    return operation == Binary::Multiply ? x * y : x % y;
-  });
-}
-
-DIMGUARD_INLINE Query<Cond> compare(Binary operation, Query<Dim> a, Query<Dim> b) {
-  std::string text = spell(operation, a, b);
-  return query_on_both<Cond>(std::move(text), std::move(a), std::move(b), [operation](Dim x, Dim y) {
-    if (operation == Binary::Equal) return x == y;
-    if (operation == Binary::NotEqual) return x != y;
-    if (operation == Binary::Less) return x < y;
-    if (operation == Binary::LessEqual) return x <= y;
-    return operation == Binary::Greater ? x > y : x >= y;
-  });
-}
-
-DIMGUARD_INLINE Query<Cond> compare_shapes(Query<Shape> a, Query<Shape> b) {
-  std::string text = concat(a.text, " == ", b.text);
-  return query_on_both<Cond>(std::move(text), std::move(a), std::move(b),
-                             [](const Shape& x, const Shape& y) { return x == y; });
-}
-
-DIMGUARD_INLINE Query<Cond> connect(bool both, Query<Cond> a, Query<Cond> b) {
-  return {concat('(', a.text, both ? " && " : " || ", b.text, ')'),
-          [both, a = std::move(a.ask), b = std::move(b.ask)](const Match& match) -> std::optional<Cond> {
-            const std::optional<Cond> left = a(match);
-            const std::optional<Cond> right = b(match);
-            if (left && right) return both ? *left && *right : *left || *right;
-            // One side can settle it: `rank(x) < 2 || dim(x, 1) == 1`.
-            const std::optional<Cond>& known = left ? left : right;
-            return known && identical(*known, Cond(!both)) ? known : std::nullopt;
-          }};
-}
-
-DIMGUARD_INLINE Query<Cond> negate(Query<Cond> test) {
-  return {concat("!(", test.text, ')'), [ask = std::move(test.ask)](const Match& match) {
-            const std::optional<Cond> cond = ask(match);
-            return cond ? std::optional<Cond>(!*cond) : std::nullopt;
-          }};
+DIMGUARD_INLINE std::string spelling(const Term& query) {
+  // In the order of `Question`.
+  // clang-format off
+  constexpr const char* words[] = {"", "shape", "rank", "element", "attribute", "element_type", "use_count", "dim", "!",
+                                   " + ", " - ", " * ", " % ", " && ", " || ", " == ", " != ", " < ", " <= ", " > ", " >= "};
+  // clang-format on
+  if (query.kind == Kind::Computed) return concat('"', query.text, '"');
+  const Question question = query.question;
+  const char* word = words[static_cast<std::size_t>(question)];
+  if (question == Question::Integer) return concat(*query.integer);
+  if (question == Question::Element) return concat(word, '(', query.name, ", ", *query.integer, ')');
+  if (query.parts.empty()) return concat(word, '(', query.name, query.text.empty() ? "" : ", ", query.text, ')');
+  if (question == Question::Not) return concat(word, '(', spelling(*query.parts[0]), ')');
+  if (question == Question::Axis) return concat(word, '(', query.parts[0]->name, ", ", spelling(*query.parts[1]), ')');
+  const std::string both = concat(spelling(*query.parts[0]), word, spelling(*query.parts[1]));
+  return question < Question::Equal ? concat('(', both, ')') : both;
 }
 
 }  // namespace dimguard::detail::matching
