@@ -2,18 +2,18 @@
 #pragma once
 
 #include "dimguard/onnx/model_file.hpp"
+#include "dimguard/program/impl/model_source.hpp"
 #include "dimguard/program/open.hpp"
 
 namespace dimguard {
 
 /// Reads an ONNX model (text if the name ends in ".onnxtxt"), checks its dimensions against the policy `P`, and infers
-/// its shapes. The weights stay in the file, mapped.
+/// its shapes. The weights stay in the file, mapped. With `torch.hpp`, it also reads PyTorch's ".pt2" archives.
 template <class P>
 Program<P> load(const std::string& path, ProgramOptions options = {}) {
-  std::vector<Finding> findings;
-  detail::Model model = detail::read_model(path, findings);
+  detail::ModelSource source = detail::read_source(path, detail::policy_value<P>.backed, options.rules);
   return detail::ProgramAccess::make<P>(
-      detail::open_program(std::move(model), detail::policy_value<P>, std::move(options), std::move(findings)));
+      detail::open_source(std::move(source), detail::policy_value<P>, std::move(options)));
 }
 
 /// Like `load`, from a model in ONNX's text syntax.
@@ -35,3 +35,7 @@ Program<P> from_bytes(std::string_view bytes, ProgramOptions options = {}) {
 }
 
 }  // namespace dimguard
+
+#ifndef DIMGUARD_PRECOMPILED
+#include "dimguard/program/impl/model_source.ipp"
+#endif

@@ -11,7 +11,24 @@ namespace dimguard::detail {
 DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyValue policy, ProgramOptions options,
                                                            std::vector<Finding> findings = {});
 
-/// Likewise, but compares no declarations and reports no frozen dimensions: for a model that we made.
+/// The range and the example that a file gives an axis. They stay with it when the caller renames it.
+struct StatedAxis {
+  const ValueData* input = nullptr;
+  std::size_t axis = 0;
+  DimensionHint hint{};
+};
+
+struct ModelSource {
+  Model model{};
+  std::vector<Finding> findings{};
+  std::vector<StatedAxis> axes{};
+};
+
+/// `open_program`, where the file's own hints fill in what the caller's leave open.
+DIMGUARD_INLINE std::unique_ptr<ProgramState> open_source(ModelSource source, PolicyValue policy,
+                                                          ProgramOptions options);
+
+/// Like `open_program`, but compares no declarations and reports no frozen dimensions: for a model that we made.
 DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyValue policy, ProgramOptions options,
                                                            const ShapeRules& builtin);
 

@@ -20,6 +20,15 @@ class ZipArchive {
   /// An entry's contents, unpacked and checked. Throws `LimitError` if they are longer than `most_bytes`.
   DIMGUARD_INLINE std::string read(std::size_t entry, std::size_t most_bytes) const;
 
+  /// Bytes, and what keeps them alive.
+  struct Contents {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+  };
+  /// An entry's contents in place, unless they are compressed. A checksum takes reading them all, so it is tested only
+  /// if they are at most `most_checked` bytes.
+  DIMGUARD_INLINE Contents map(std::size_t entry, std::size_t most_checked) const;
+
  private:
   struct Source;
   std::shared_ptr<Source> source_;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <source_location>
+#include <unordered_set>
 
 #include "dimguard/program/appender.hpp"
 
@@ -27,7 +28,7 @@ struct InputDeclaration {
   std::vector<InputAxis> axes{};
 };
 
-/// The opset at which programs are built. `save` converts to others.
+/// The opset at which programs are built, unless the `Builder` is given another. `save` converts to others.
 inline constexpr int traced_opset = 23;
 
 namespace detail {
@@ -65,6 +66,8 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   }
   /// A weight that the model stores under `name`.
   DIMGUARD_INLINE Value parameter(const std::string& name, Tensor data);
+  /// `stem`, with a number if that is taken: a name for one parameter or output, which nothing else will get.
+  DIMGUARD_INLINE std::string unused_name(std::string_view stem);
   /// Adds an output.
   DIMGUARD_INLINE void output(const std::string& name, Value value);
 
@@ -77,6 +80,9 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   DIMGUARD_INLINE Dim item(Value value);
   /// Makes the program fail at run time unless `holds`, which is known from here on, within this branch or body.
   DIMGUARD_INLINE void check(Cond holds);
+  /// States a condition on the input dimensions that is kept with their ranges, and makes no node. Any other
+  /// condition, and one within a branch or body, becomes a `check`, and then this returns false.
+  DIMGUARD_INLINE bool assume(Cond holds);
 
   /// The results of one branch or the other. A condition that is proven or refuted makes only its branch.
   DIMGUARD_INLINE Values cond(Cond holds, const Branch& then, const Branch& otherwise);
@@ -91,7 +97,7 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   template <class P, class N>
   friend class Builder;
   DIMGUARD_INLINE BasicBuilder(detail::PolicyValue policy, const std::vector<InputDeclaration>& inputs,
-                               ProgramOptions options, detail::DeclarationStyle style);
+                               ProgramOptions options, detail::DeclarationStyle style, int opset = traced_opset);
   DIMGUARD_INLINE std::unique_ptr<detail::ProgramState> release();
   DIMGUARD_INLINE bool guard_here(Cond holds, detail::NeedsValue needs);
   DIMGUARD_INLINE std::int64_t specialize_here(Dim size, detail::NeedsValue needs);
@@ -110,6 +116,7 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   DIMGUARD_INLINE detail::ValueData* reachable(detail::ValueData& value) final;
   DIMGUARD_INLINE std::string where() const;
   DIMGUARD_INLINE Guard asker() const;
+  DIMGUARD_INLINE bool claim(const std::string& name);
   DIMGUARD_INLINE void pin_nodes_after(const detail::NodeData* last);
   DIMGUARD_INLINE void set_results(const Values& results);
   DIMGUARD_INLINE Values loop(std::optional<Dim> trips, Value enters, const Values& initial, const LoopBody& body);
@@ -117,6 +124,7 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
   detail::DeclarationStyle style_;
   std::vector<std::pair<std::string, Value>> outputs_;
   std::unordered_map<std::string, Value> parameters_;
+  std::unordered_set<std::string> reserved_names_;
   Values checks_;  // of the current graph: each is 0 unless it fails
 };
 
@@ -126,9 +134,10 @@ class Builder final : public BasicBuilder {
  public:
   using needs = N;
 
-  /// The dimensions get their hints, ranges and examples from `options`, as those of a loaded model do.
-  explicit Builder(const std::vector<InputDeclaration>& inputs, ProgramOptions options = {})
-      : BasicBuilder(detail::policy_value<P>, inputs, std::move(options), detail::DeclarationStyle::Data) {
+  /// The dimensions get their hints, ranges and examples from `options`, as those of a loaded model do. The
+  /// nodes are those of `opset`, which must be 14 or later.
+  explicit Builder(const std::vector<InputDeclaration>& inputs, ProgramOptions options = {}, int opset = traced_opset)
+      : BasicBuilder(detail::policy_value<P>, inputs, std::move(options), detail::DeclarationStyle::Data, opset) {
     static_cast<void>(detail::Admission<P, Builder>::value);
   }
 

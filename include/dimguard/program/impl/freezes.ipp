@@ -17,9 +17,9 @@ DIMGUARD_INLINE void report_freezes(ProgramState& state, Hint strongest) {
     const std::string name = printable(dimension.stated.name);
     std::string message = concat("forces the ", hint, " dimension '", name, "' to ", freeze.size);
     if (hint == Hint::Dynamic) {
-      // A traced node has a source line, and its dimension is declared in C++.
-      message += freeze.node->source ? concat("; declare it as dg::Static<", freeze.size, '>')
-                                     : concat("; state it with --dim ", name, '=', freeze.size);
+      const bool is_traced = freeze.node->source && state.model.path.empty();
+      message += is_traced ? concat("; declare it as dg::Static<", freeze.size, '>')
+                           : concat("; state it with --dim ", name, '=', freeze.size);
     }
     const Guard place{.node = label(*freeze.node),
                       .source = freeze.node->source ? *freeze.node->source : SourceLocation{}};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "dimguard/infer/builtin_rules.hpp"
@@ -67,15 +68,35 @@ inline void restore_assumptions(ProgramState& state) {
   }
 }
 
+/// A size or a formula of the caller's replaces the file's hint, and is checked against the recorded ranges later.
+inline void add_stated_axis(const StatedAxis& stated, std::vector<DimensionHint>& hints) {
+  if (!stated.input->is_input) return;
+  const DeclaredDim& dim = stated.input->declared->shape->at(stated.axis);
+  if (dim.value || dim.name.empty()) return;
+  auto hint = std::ranges::find(hints, dim.name, &DimensionHint::name);
+  if (hint == hints.end()) {
+    const auto all = std::ranges::find(hints, "*", &DimensionHint::name);
+    hint = hints.insert(hints.end(), all == hints.end() ? DimensionHint{} : DimensionHint(*all));
+    hint->name = dim.name;
+  }
+  if (hint->size || !hint->formula.empty()) return;
+  hint->min = std::max(hint->min, stated.hint.min);
+  if (const std::optional<std::int64_t> most = stated.hint.max) hint->max = std::min(hint->max.value_or(*most), *most);
+  const std::int64_t example = stated.hint.example.value_or(-1);
+  if (!hint->example && hint->min <= example && example <= hint->max.value_or(example)) hint->example = example;
+}
+
 /// `policy_axes`: the hints do not have those of the policy yet, as they do for a copy.
 inline std::unique_ptr<ProgramState> enter(Model model, PolicyValue policy, ProgramOptions options,
-                                           const ShapeRules& builtin, bool policy_axes = false) {
+                                           const ShapeRules& builtin, bool policy_axes = false,
+                                           const std::vector<StatedAxis>& stated = {}) {
   change_interface(model, std::exchange(options.changes, {}));
   const ExportedSizes exported(model);
   std::vector<DimensionHint> hints = apply_input_hints(model, std::exchange(options.inputs, {}));
   for (DimensionHint& hint : std::exchange(options.dimensions, {})) add_overriding(hints, std::move(hint));
   if (policy_axes) add_policy_axes(policy, hints);
   name_static_axes(model, hints);
+  for (const StatedAxis& axis : stated) add_stated_axis(axis, hints);
   auto state = std::make_unique<ProgramState>(std::move(model), policy, std::move(options), builtin);
   declare_dimensions(*state, hints);
   exported.forget_if_changed(state->model);
@@ -93,8 +114,14 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> open_quietly(Model model, PolicyVa
 
 DIMGUARD_INLINE std::unique_ptr<ProgramState> open_program(Model model, PolicyValue policy, ProgramOptions options,
                                                            std::vector<Finding> findings) {
-  std::unique_ptr<ProgramState> state = enter(std::move(model), policy, std::move(options), builtin_rules(), true);
-  state->findings.insert(state->findings.begin(), findings.begin(), findings.end());
+  return open_source({std::move(model), std::move(findings)}, policy, std::move(options));
+}
+
+DIMGUARD_INLINE std::unique_ptr<ProgramState> open_source(ModelSource source, PolicyValue policy,
+                                                          ProgramOptions options) {
+  std::unique_ptr<ProgramState> state =
+      enter(std::move(source.model), policy, std::move(options), builtin_rules(), true, source.axes);
+  state->findings.insert(state->findings.begin(), source.findings.begin(), source.findings.end());
   note_weight_inputs(state->model, state->findings);
   infer_and_record(*state);
   report_freezes(*state);

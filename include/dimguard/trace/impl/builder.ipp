@@ -12,10 +12,13 @@
 namespace dimguard {
 namespace detail {
 
-inline Model model_with_inputs(const std::vector<InputDeclaration>& inputs) {
+inline Model model_with_inputs(const std::vector<InputDeclaration>& inputs, int opset) {
+  if (opset < 14 || opset > newest_opset) {
+    throw UsageError(concat("a program can be built at the opsets 14 to ", newest_opset, ", not at ", opset));
+  }
   Model model;
-  model.ir_version = 11;
-  model.opsets = {{"", traced_opset}};
+  model.ir_version = opset < 23 ? 10 : opset - 12;
+  model.opsets = {{"", opset}};
   model.main->name = "main";
   std::unordered_set<std::string_view> names;
   for (const InputDeclaration& input : inputs) {
@@ -32,9 +35,9 @@ inline Model model_with_inputs(const std::vector<InputDeclaration>& inputs) {
 }
 
 inline std::unique_ptr<ProgramState> open_for_building(PolicyValue policy, const std::vector<InputDeclaration>& inputs,
-                                                       ProgramOptions options) {
+                                                       ProgramOptions options, int opset) {
   add_unknowns_rule(options.rules);
-  return open_program(model_with_inputs(inputs), policy, std::move(options));
+  return open_program(model_with_inputs(inputs, opset), policy, std::move(options));
 }
 
 /// Throws for the DYNAMIC dimensions that are narrowed, or warns of them if the program is lenient.
@@ -51,8 +54,8 @@ inline void report_narrowing(ProgramState& state, DeclarationStyle style) {
 }  // namespace detail
 
 DIMGUARD_INLINE BasicBuilder::BasicBuilder(detail::PolicyValue policy, const std::vector<InputDeclaration>& inputs,
-                                           ProgramOptions options, detail::DeclarationStyle style)
-    : OwnedProgram{detail::open_for_building(policy, inputs, std::move(options))},
+                                           ProgramOptions options, detail::DeclarationStyle style, int opset)
+    : OwnedProgram{detail::open_for_building(policy, inputs, std::move(options), opset)},
       Appender(*owned, *owned->model.main),
       style_(style) {}
 
@@ -110,13 +113,21 @@ DIMGUARD_INLINE Dim BasicBuilder::dim(std::string_view name) const {
   return simplify(built.resolved(formula));
 }
 
+DIMGUARD_INLINE std::string BasicBuilder::unused_name(std::string_view stem) {
+  return *reserved_names_.insert(program().names.take(stem)).first;
+}
+
+DIMGUARD_INLINE bool BasicBuilder::claim(const std::string& name) {
+  return !name.empty() && (reserved_names_.erase(name) > 0 || program().names.take(name) == name);
+}
+
 DIMGUARD_INLINE Value BasicBuilder::parameter(const std::string& name, Tensor data) {
   detail::ProgramState& built = program();
   if (const auto known = parameters_.find(name); known != parameters_.end()) {
     if (identical(*known->second.tensor(), data)) return known->second;
     refuse(detail::concat("two different parameters are called ", detail::quote(name)));
   }
-  if (name.empty() || built.names.take(name) != name) {
+  if (!claim(name)) {
     refuse(detail::concat("a parameter needs a name of its own, which ", detail::quote(name), " is not"));
   }
   detail::ValueData& value = built.model.new_value(name);
@@ -130,7 +141,7 @@ DIMGUARD_INLINE void BasicBuilder::output(const std::string& name, Value value) 
   if (&scope() != program().model.main || !value || reachable(*detail::data_of(value)) == nullptr) {
     refuse(detail::concat("output ", detail::quote(name), " must be a value from outside any branch or loop"));
   }
-  if (name.empty() || program().names.take(name) != name) {
+  if (!claim(name)) {
     refuse(detail::concat("an output needs a name of its own, which ", detail::quote(name), " is not"));
   }
   outputs_.emplace_back(name, value);
@@ -188,6 +199,19 @@ DIMGUARD_INLINE void BasicBuilder::check(Cond holds) {
   detail::data_of(zero)->producer->name = built.names.take(detail::concat("dimguard_check: ", holds));
   checks_.push_back(zero);
   facts().assume(holds);
+}
+
+DIMGUARD_INLINE bool BasicBuilder::assume(Cond holds) {
+  detail::ProgramState& built = program();
+  if (&scope() != built.model.main || !is_exact(holds)) {
+    check(holds);
+    return false;
+  }
+  if (identical(holds, Cond(true))) return true;
+  if (!facts().assume(holds)) throw ModelError(detail::concat(where(), "no size meets the condition ", holds));
+  built.ranges.push_back(holds);
+  detail::record_range(built, detail::spelled_by_inputs(built, holds));
+  return true;
 }
 
 DIMGUARD_INLINE void BasicBuilder::set_results(const Values& results) {

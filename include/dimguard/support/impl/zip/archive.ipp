@@ -17,6 +17,7 @@ struct ZipArchive::Source {
 
   MappedFile file;
   std::unique_ptr<zip_t, void (*)(zip_t*)> archive{nullptr, zip_discard};
+  zip_source_t* buffer = nullptr;  // the archive's own
 };
 
 DIMGUARD_INLINE ZipArchive::ZipArchive(const std::string& path) : source_(std::make_shared<Source>(path)) {
@@ -24,7 +25,7 @@ DIMGUARD_INLINE ZipArchive::ZipArchive(const std::string& path) : source_(std::m
   zip_error_t error;
   zip_error_init(&error);
   const std::unique_ptr<zip_error_t, void (*)(zip_error_t*)> owned_error(&error, zip_error_fini);
-  zip_source_t* buffer = zip_source_buffer_create(bytes.data(), bytes.size(), 0, &error);
+  zip_source_t* buffer = source_->buffer = zip_source_buffer_create(bytes.data(), bytes.size(), 0, &error);
   if (buffer != nullptr && !bytes.empty()) source_->archive.reset(zip_open_from_source(buffer, ZIP_RDONLY, &error));
   if (!source_->archive) {
     zip_source_free(buffer);
@@ -53,6 +54,29 @@ DIMGUARD_INLINE std::string ZipArchive::read(std::size_t entry, std::size_t most
   return contents;
 }
 
+DIMGUARD_INLINE ZipArchive::Contents ZipArchive::map(std::size_t entry, std::size_t most_checked) const {
+  const std::string place = concat(printable(source_->file.path()), ": ", quote(names_.at(entry)), ": ");
+  zip_t* archive = source_->archive.get();
+  zip_stat_t stated;
+  if (zip_stat_index(archive, entry, 0, &stated) != 0) throw FileError(place + zip_strerror(archive));
+  if (stated.comp_method != ZIP_CM_STORE || stated.size <= most_checked) {
+    // Deflate shrinks nothing by more than this.
+    auto unpacked = std::make_shared<const std::string>(read(entry, source_->file.bytes().size() * 1032));
+    return {*unpacked, unpacked};
+  }
+  // libzip does not tell where an entry starts, but it stands there after reading the first byte.
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entry, 0), zip_fclose);
+  if (!file) throw FileError(place + zip_strerror(archive));
+  char first = 0;
+  const zip_int64_t after_first = zip_fread(file.get(), &first, 1) == 1 ? zip_source_tell(source_->buffer) : 0;
+  const std::string_view rest =
+      after_first > 0 ? source_->file.bytes().substr(static_cast<std::size_t>(after_first - 1)) : "";
+  if (stated.size != stated.comp_size || stated.size > rest.size() || rest[0] != first) {
+    throw FileError(place + "it does not lie within the archive");
+  }
+  return {rest.substr(0, stated.size), source_};
+}
+
 }  // namespace dimguard::detail
 
 #else
@@ -65,6 +89,11 @@ DIMGUARD_INLINE ZipArchive::ZipArchive(const std::string& path) {
 
 DIMGUARD_INLINE std::string ZipArchive::read(std::size_t entry, std::size_t /*most_bytes*/) const {
   throw FileError(concat(quote(names_.at(entry)), ": this build can't read zip archives"));
+}
+
+DIMGUARD_INLINE ZipArchive::Contents ZipArchive::map(std::size_t entry, std::size_t most_checked) const {
+  auto unpacked = std::make_shared<const std::string>(read(entry, most_checked));
+  return {*unpacked, unpacked};
 }
 
 }  // namespace dimguard::detail
