@@ -54,8 +54,7 @@ int main() {
   auto program = dg::trace<dg::Oblivious>(block, dg::input<float, Batch, Seq, dg::Static<width>>("x"),
                                           Cache<Past>{cached("past.key"), cached("past.value")});
 
-  dg::Pipeline{dg::passes::Decompose{.opset = 18}}.run(program);
-  program = dg::with_opset(program, 18);
+  program = dg::convert_opset(program, 18);
   dg::Pipeline{dg::passes::Optimize{}}.run(program);
   dg::save(program, "block.onnx");
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dimguard/convert/cut.hpp"
+#include "dimguard/convert/opset.hpp"
 #include "dimguard/pass.hpp"
 #include "dimguard/passes/all.hpp"
 #include "dimguard/pattern.hpp"

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <fstream>
+#include <map>
 #include <set>
 
 #include "dimguard/infer/builtin_rules.hpp"
@@ -208,20 +209,19 @@ TEST_CASE("docs/operators.md lists each operator as it is") {
   for (const RuleCase& each : data_dependent_cases) data_dependent.insert(operator_under_test(each));
 
   std::ifstream page("docs/operators.md");
-  std::vector<std::string> rows;
-  for (std::string line; std::getline(page, line);) {
-    if (line.starts_with("| Operator |")) rows.clear();
-    if (line.starts_with("| `")) rows.push_back(line);
-  }
-  REQUIRE(rows.size() == detail::op_count - 1);
+  std::set<std::string> lines;
+  for (std::string line; std::getline(page, line);) lines.insert(line);
+  std::map<std::string, std::string> rows;
   for (std::size_t index = 1; index < detail::op_count; ++index) {
     const auto code = static_cast<Op>(index);
-    const detail::OpInfo& info = detail::op_infos[code];
-    // Later columns are other tests' to check.
-    const std::string expected = detail::concat("| `", info.name, "` | ", std::max(info.first_opset, 7), " | ",
-                                                data_dependent.contains(code) ? "bounded" : "formula", " | ",
-                                                followed.contains(code) ? "yes" : "no", " |");
-    CHECK(rows[index - 1].substr(0, expected.size()) == expected);
+    const std::string entry = detail::concat('`', detail::op_infos[code].name, "` ");
+    rows[std::to_string(std::max(detail::op_infos[code].first_opset, 7))] += entry;
+    if (followed.contains(code)) rows["contents are followed"] += entry;
+    if (data_dependent.contains(code)) rows["a size depends on data, and is a new symbol with bounds"] += entry;
+  }
+  for (const auto& [label, entries] : rows) {
+    const std::string row = detail::concat("| ", label, " | ", entries, '|');
+    CHECK_MESSAGE(lines.contains(row), row);
   }
 }
 

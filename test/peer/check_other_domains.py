@@ -261,7 +261,7 @@ def ml_cases() -> Iterator[Sample]:
 def signature_faults() -> Iterator[str]:
     """The operators of our table for which ONNX Runtime has an attribute or input that the table lacks."""
     table = Path(__file__).resolve().parents[2] / "include/dimguard/ir/impl/other_schemas.hpp"
-    rows = re.findall(r'\{"([\w.]*)", "(\w+)", (-?\d+),\s*((?:"[^"]*"\s*)+)\}', table.read_text())
+    rows = re.findall(r'\{"([\w.]*)", "(\w+)", (-?\d+),\s*((?:"[^"]*"\s*)+)[,}]', table.read_text())
     if not rows or [row[:2] for row in rows] != sorted(row[:2] for row in rows):
         yield "the table of signatures is empty or not sorted"
     known = {(domain, name): (int(most), set(re.findall(r"\w+", text))) for domain, name, most, text in rows}

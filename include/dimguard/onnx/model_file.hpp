@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "dimguard/ir/model.hpp"
+#include "dimguard/onnx/weight_storage.hpp"
 
 namespace dimguard::detail {
 
@@ -23,9 +24,9 @@ DIMGUARD_INLINE Model parse_model(std::string_view text, std::vector<Finding>& f
 /// The type to write for a value, or null for none. An empty function writes `ValueData::declared`.
 using Annotator = std::function<DeclaredTypePtr(const ValueData&)>;
 
-/// Writes temporary files and renames them, so a failure leaves earlier files whole. Weights that were external, or
-/// that would take the file past 2 GB, go to one file beside it.
-DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate = {});
+/// Writes temporary files and renames them, so a failure leaves earlier files whole.
+DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate = {},
+                                 WeightStorage storage = WeightStorage::Keep);
 /// Self-contained. Throws `LimitError` past 2 GB.
 DIMGUARD_INLINE std::string encode_model(const Model& model, const Annotator& annotate = {});
 /// Tensors of more than `most_elements` are abbreviated, in which case the text is only for reading.

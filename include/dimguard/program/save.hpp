@@ -1,6 +1,7 @@
 // From a program to a file, or to text.
 #pragma once
 
+#include "dimguard/onnx/weight_storage.hpp"
 #include "dimguard/program/program.hpp"
 
 namespace dimguard {
@@ -9,6 +10,8 @@ namespace dimguard {
 struct SaveOptions {
   /// Writes what `with_opset` gives. If absent, the program keeps its own opset.
   std::optional<int> opset{};
+  /// Only `save` reads it.
+  WeightStorage weights = WeightStorage::Keep;
 };
 
 /// Writes the model (as text if the name ends in ".onnxtxt") with the shapes that hold for the graph as it is now.

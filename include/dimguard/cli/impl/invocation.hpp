@@ -38,6 +38,14 @@ DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& pat
 /// As in "Policy<Oblivious, AUTO>".
 DIMGUARD_INLINE std::string policy_name(const AnyProgram& program);
 
+/// For the commands that call `save_result`.
+inline Option weights_option() {
+  return {.names = "--weights",
+          .value = "WHERE",
+          .help = "keep them where they are (the default), inline, or external, in OUT.data",
+          .choices = {"keep", "inline", "external"}};
+}
+
 class Invocation {
  public:
   Invocation(std::ostream& results, std::ostream& diagnostics, std::vector<AnyPass> passes)

@@ -12,7 +12,11 @@ namespace dimguard::detail::cli {
 
 DIMGUARD_INLINE void Invocation::save_result(const AnyProgram& program) const {
   const InputProtection lifted;
-  save(program, arguments.text("--output"));
+  const std::string place = arguments.text("--weights", "keep");
+  const WeightStorage storage = place == "keep"     ? WeightStorage::Keep
+                                : place == "inline" ? WeightStorage::Inline
+                                                    : WeightStorage::External;
+  save(program, arguments.text("--output"), {.weights = storage});
 }
 
 DIMGUARD_INLINE void arrange_outputs(Invocation& invocation) {

@@ -1,6 +1,7 @@
 // From `Tensor` to TensorProto and SparseTensorProto, and the layout of a weights file.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -64,10 +65,7 @@ class TensorWriter {
   const std::set<std::string>& missing_files() const { return missing_files_; }
 
   bool reads_from(FileIdentity file) const {
-    for (const Piece& piece : pieces_) {
-      if (piece.source != nullptr && piece.source->identity() == file) return true;
-    }
-    return false;
+    return std::ranges::any_of(sources_, [&](const MappedFile* source) { return source->identity() == file; });
   }
 
   void write_weights(PendingFile& file) const {
@@ -111,6 +109,7 @@ class TensorWriter {
     const bool is_in_extra =
         origin != nullptr && source == nullptr && origin->missing_file.empty() && !origin->sparse && !tensor.has_data();
     if (is_in_extra) return;
+    if (source != nullptr) sources_.insert(source);
     const std::string_view bytes = source != nullptr ? origin->stored : as_text(tensor.bytes());
     // Small tensors stay in the model: runtimes infer shapes from their values without opening other files.
     const bool is_external = !location_.empty() &&
@@ -135,6 +134,7 @@ class TensorWriter {
   std::string location_;
   bool spill_ = false;
   std::vector<Piece> pieces_;
+  std::set<const MappedFile*> sources_;
   std::map<std::pair<const void*, std::size_t>, std::size_t> offsets_;
   std::set<std::string> missing_files_;
 };

@@ -34,18 +34,22 @@ inline void check_destination(const Model& model, const TensorWriter& tensors, c
 /// Writes a binary model, and its weights file if it needs one.
 class ModelSaver {
  public:
-  ModelSaver(const Model& model, const std::string& path, const Annotator& annotate)
-      : model_(&model), annotate_(&annotate), path_(path), folder_(folder_of(path)), file_(path) {}
+  ModelSaver(const Model& model, const std::string& path, const Annotator& annotate, WeightStorage storage)
+      : model_(&model), annotate_(&annotate), path_(path), folder_(folder_of(path)), file_(path), storage_(storage) {}
 
   void save() {
     // Nothing lies beside a pipe, so it gets the weights too.
-    std::string location = file_.is_stream() ? "" : file_name_of(path_) + ".data";
+    if (file_.is_stream() && storage_ == WeightStorage::External)
+      throw UsageError(concat(printable(path_), ": external weights need a regular file to lie beside"));
+    const bool is_alone = file_.is_stream() || storage_ == WeightStorage::Inline;
+    std::string location = is_alone ? "" : file_name_of(path_) + ".data";
     EncodedModel encoded = encode(location);
-    if (encoded.message.size() > most_message_bytes && !file_.is_stream()) {
-      spill_ = true;
+    if (encoded.message.size() > most_message_bytes && !is_alone) {
+      storage_ = WeightStorage::External;
       encoded = encode(location);
     }
-    expect_fits(encoded.message, file_.is_stream() ? "; write it to a file" : ", even without its tensors");
+    expect_fits(encoded.message,
+                is_alone ? "; write it to a file, with external weights" : ", even without its tensors");
     check_destination(*model_, encoded.tensors, path_);
     if (encoded.tensors.weights_size() == 0) {
       write(encoded, file_);
@@ -63,7 +67,7 @@ class ModelSaver {
 
  private:
   EncodedModel encode(const std::string& location) const {
-    return ModelWriter::encode(*model_, *annotate_, TensorWriter(location, spill_));
+    return ModelWriter::encode(*model_, *annotate_, TensorWriter(location, storage_ == WeightStorage::External));
   }
 
   static void write(const EncodedModel& encoded, PendingFile& file) {
@@ -118,19 +122,23 @@ class ModelSaver {
   std::string path_;
   std::string folder_;
   PendingFile file_;
-  bool spill_ = false;
+  WeightStorage storage_;
 };
 
 }  // namespace proto
 
-DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate) {
+DIMGUARD_INLINE void write_model(const Model& model, const std::string& path, const Annotator& annotate,
+                                 WeightStorage storage) {
   if (!proto::is_text_model(path)) {
-    proto::ModelSaver(model, path, annotate).save();
+    proto::ModelSaver(model, path, annotate, storage).save();
     remove_stale_temporaries(path);
     return;
   }
+  if (storage == WeightStorage::External)
+    throw UsageError(concat(printable(path), ": the text form can't have external weights"));
   // A trial encoding tells which files the model refers to, and how much there is to print.
-  const proto::EncodedModel trial = proto::ModelWriter::encode(model, {}, proto::TensorWriter(path, false));
+  const proto::EncodedModel trial =
+      proto::ModelWriter::encode(model, {}, proto::TensorWriter(storage == WeightStorage::Inline ? "" : path, false));
   proto::check_destination(model, trial.tensors, path);
   if (trial.message.size() + trial.tensors.weights_size() > proto::most_message_bytes) {
     throw LimitError(concat(printable(path), ": a model of more than 2 GB can't be saved as text"));

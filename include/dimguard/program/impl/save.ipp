@@ -81,8 +81,9 @@ auto write_program(const AnyProgram& program, const SaveOptions& options, const 
 }  // namespace detail
 
 DIMGUARD_INLINE void save(const AnyProgram& program, const std::string& path, const SaveOptions& options) {
-  detail::write_program(program, options,
-                        [&](const auto& model, const auto& types) { detail::write_model(model, path, types); });
+  detail::write_program(program, options, [&](const auto& model, const auto& types) {
+    detail::write_model(model, path, types, options.weights);
+  });
 }
 
 DIMGUARD_INLINE std::string to_bytes(const AnyProgram& program, const SaveOptions& options) {

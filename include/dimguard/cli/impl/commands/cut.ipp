@@ -66,6 +66,7 @@ DIMGUARD_INLINE Command cut_command() {
           .example = "dimguard cut detector.onnx -o backbone.onnx --to features",
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
                       {.names = "-o,--output", .value = "OUT", .help = "Where the part goes", .required = true},
+                      weights_option(),
                       {.names = "--from",
                        .value = "A,B",
                        .help = "The new inputs; old ones stay while the part reads them",

@@ -186,6 +186,7 @@ DIMGUARD_INLINE Command infer_command() {
           .example = "dimguard infer model.onnx --dim batch=dynamic --dim seq=1..2048",
           .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
                       {"-o,--output", "OUT", "Write the model with its shapes as value_info; implies --brief"},
+                      weights_option(),
                       {"--brief", "", "Of the values, list only the inputs and outputs"},
                       {"--exact", "", "Show the cases for empty tensors too, as --json and -o do"}},
           .run = run_infer_command};

@@ -9,6 +9,7 @@
 #include "dimguard/cli/impl/html_report.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
+#include "dimguard/convert/opset.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/report/dump.hpp"
 #include "dimguard/support/error.hpp"
@@ -104,6 +105,7 @@ inline Json optimization_json(const AnyProgram& program, const PipelineReport& r
     guards.push_back({{"condition", to_string(guard.cond)}, {"pass", guard.pass}, {"node", guard.node}});
   }
   return {{"policy", policy_name(program)},
+          {"opset", program.opset()},
           {"nodes_before", nodes_before},
           {"nodes_after", program.node_count()},
           {"converged", report.converged},
@@ -111,6 +113,13 @@ inline Json optimization_json(const AnyProgram& program, const PipelineReport& r
           {"guards", std::move(guards)},
           {"passes", std::move(runs)},
           {"findings", findings_json(program.findings())}};
+}
+
+/// Null if the program stays at its opset.
+inline std::unique_ptr<LoadedProgram> at_asked_opset(const Arguments& arguments, const AnyProgram& program) {
+  const std::int64_t opset = std::min<std::int64_t>(arguments.integer("--opset", program.opset()), INT32_MAX);
+  if (opset == program.opset()) return nullptr;
+  return std::make_unique<LoadedProgram>(convert_to_opset(state_of(program), static_cast<int>(opset)));
 }
 
 /// Only if the result is wrong do the passes run again, verified one by one, to find the first that broke it.
@@ -122,7 +131,7 @@ inline CheckReport verify_optimization(Invocation& invocation, const PassChoice&
   if (report.passed() || compared_nothing(report)) return report;
   VerifyObserver observer(options);
   try {
-    passes.run(LoadedProgram(copy_program(state_of(original), state_of(original).policy)), {.observers = {&observer}});
+    passes.run(LoadedProgram(convert_to_opset(state_of(original), result.opset())), {.observers = {&observer}});
   } catch (const VerificationError& error) {
     return *error.report;
   }
@@ -145,14 +154,16 @@ inline int run_optimize_command(Invocation& invocation) {
     page.emplace(path);
   }
 
-  const AnyProgram& program = invocation.load(arguments.text("MODEL"));
-  invocation.print(program.findings());
-  const std::size_t earlier_findings = program.findings().size();
-  const std::size_t nodes_before = program.node_count();
+  const AnyProgram& loaded = invocation.load(arguments.text("MODEL"));
+  invocation.print(loaded.findings());
+  const std::size_t earlier_findings = loaded.findings().size();
+  const std::size_t nodes_before = loaded.node_count();
   const ReportBaseline baseline =
-      page ? report_baseline(program, example_sizes(arguments), arguments.text("--plot")) : ReportBaseline();
+      page ? report_baseline(loaded, example_sizes(arguments), arguments.text("--plot")) : ReportBaseline();
   std::optional<LoadedProgram> original;
-  if (arguments.has("--verify")) original.emplace(copy_program(state_of(program), state_of(program).policy));
+  if (arguments.has("--verify")) original.emplace(copy_program(state_of(loaded), state_of(loaded).policy));
+  const std::unique_ptr<LoadedProgram> converted = at_asked_opset(arguments, loaded);
+  const AnyProgram& program = converted ? *converted : loaded;
 
   const PipelineReport report = run_chosen_passes(invocation, passes, program);
   if (arguments.has("--explain")) note_unexplained(program, report, arguments.text("--explain"), earlier_findings);
@@ -185,6 +196,7 @@ inline int run_optimize_command(Invocation& invocation) {
     print_json(invocation.out, json);
   } else {
     (arguments.has("--stats") ? print_pass_runs : print_pass_totals)(invocation.out, report);
+    if (converted) invocation.out << "opset: " << loaded.opset() << " -> " << program.opset() << '\n';
     print_outcome(invocation.out, program, nodes_before);
     if (original)
       invocation.out << "verified: " << verified.compared << " runs at " << verified.sizes.size() << " sizes\n";
@@ -196,6 +208,8 @@ DIMGUARD_INLINE Command optimize_command() {
   std::vector<Option> options{
       {.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
       {.names = "-o,--output", .value = "OUT", .help = "Where the result goes; it may be MODEL", .required = true}};
+  options.push_back({"--opset", "N", "First convert to this opset: a later one, or an earlier one down to 11"});
+  options.push_back(weights_option());
   for (const Option& option : pass_options()) options.push_back(option);
   options.push_back(
       {"--stats", "", "List every run of every pass, not only the totals of those that changed the graph"});
