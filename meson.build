@@ -20,7 +20,8 @@ if build_program
   # An ONNX Runtime that is loaded at run time may bring a newer libstdc++, as conda's does, and a process has only one.
   cpp = meson.get_compiler('cpp')
   own_libstdcxx = not onnxruntime.found() and cpp.has_header_symbol('cstddef', '__GLIBCXX__')
-  dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: dimguard_precompiled_dep, install: true,
+  # The linker keeps the first copy of an inline function that it meets, and the archive starts with the optimized ones.
+  dimguard = executable('dimguard', 'docs/examples/main.cpp', dependencies: precompiled, link_whole: library, install: true,
     link_args: own_libstdcxx ? cpp.get_supported_link_arguments('-static-libstdc++') : [])
 endif
 shell_files = []

@@ -12,15 +12,28 @@ if build_bodies
     units += {unit: units.get(unit, []) + ['#include "@0@"'.format(body)]}
   endforeach
 
-  unit_sources = []
+  # Optimizing takes half of the build's time, and these folders run too briefly to repay it.
+  cool_folders = ['backend', 'cli', 'convert', 'matrix', 'report', 'torch', 'trace', 'verify']
+  hot_sources = []
+  cool_sources = []
   foreach first, lines : units
-    unit_sources += configure_file(input: 'unit.cpp.in', output: first.underscorify() + '.cpp',
+    source = configure_file(input: 'unit.cpp.in', output: first.underscorify() + '.cpp',
       configuration: {'includes': '\n'.join(lines)})
+    if first.split('/')[1] in cool_folders
+      cool_sources += source
+    else
+      hot_sources += source
+    endif
   endforeach
 
   precompiled = declare_dependency(dependencies: dimguard_dep, compile_args: '-DDIMGUARD_PRECOMPILED')
-  dimguard_precompiled_dep = declare_dependency(dependencies: precompiled,
-    link_with: static_library('dimguard', unit_sources, dependencies: precompiled, install: top_level))
+  # Of what -O3 adds, only the kernels' vectorized loops are worth the wait.
+  optimized = get_option('optimization') in ['2', '3']
+  hot_bodies = static_library('hot_bodies', hot_sources, dependencies: precompiled,
+    override_options: optimized ? ['optimization=2'] : [], cpp_args: optimized ? ['-ftree-vectorize'] : [])
+  library = static_library('dimguard', cool_sources, link_whole: hot_bodies, dependencies: precompiled, install: top_level,
+    override_options: optimized ? ['optimization=g'] : [])
+  dimguard_precompiled_dep = declare_dependency(dependencies: precompiled, link_with: library)
   meson.override_dependency('dimguard-precompiled', dimguard_precompiled_dep)
 endif
 
