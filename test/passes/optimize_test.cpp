@@ -139,3 +139,27 @@ TEST_CASE("folding leaves alone what would take long") {
   optimize(regions);
   CHECK(programs::operators(regions) == "RoiAlign");
 }
+
+TEST_CASE("a rule says when an unknown type, or the lack of a formula, stops it") {
+  const auto explanation = [](const auto& pass, const char* rule, const char* graph) {
+    auto program = programs::make(graph);
+    dg::Pipeline{pass}.run(program, {.explain = rule});
+    return dg::detail::join(program.findings(), "\n");
+  };
+  CHECK(programs::contains(explanation(dg::passes::SimplifyCasts{}, "cast-like",
+                                       "g (float[n] x) => (y) { a = Unheard(x) y = CastLike(x, a) }"),
+                           "the type of CastLike -> 'y' is not known"));
+  CHECK(programs::contains(
+      explanation(dg::passes::DecomposeAll{}, "ReduceL1", "g (int32[n] x) => (y) { y = ReduceL1(x) }"),
+      "rule ReduceL1 did not fire: no formula"));
+}
+
+TEST_CASE("all runs of a Split's pieces are joined in one edit") {
+  auto program = programs::make(R"(g (float[n, 9] x) => (y) {
+      a, b, c, d, e, f, g, h, i = Split<axis = 1, num_outputs = 9>(x)
+      y = Concat<axis = 1>(g, h, i, d, e, f, a, b, c) })");
+  const dg::PipelineReport report = dg::Pipeline{dg::passes::SimplifySplitConcat{}}.run(program);
+  REQUIRE(report.passes[0].rules.size() == 1);
+  CHECK(report.passes[0].rules[0].count == 1);
+  CHECK(program.value("y").producer().input_count() == 3);
+}

@@ -49,10 +49,13 @@ DIMGUARD_INLINE bool DecomposeOnce::operator()(BasicRewriter& rw) const {
   for (const Node node : rw.nodes()) {
     const decomposition::Entry entry = decomposition::entry_for(node.op());
     const bool wanted = level == Decomposition::All || decomposition::is_lacking(node, opset.value_or(rw.opset()));
-    if (entry == nullptr || !wanted || !is_floating(node.input(0).element_type())) continue;
+    if (entry == nullptr || !wanted) continue;
     try {
-      Values results = entry(rw, node);
-      if (results.empty()) continue;
+      Values results = is_floating(node.input(0).element_type()) ? entry(rw, node) : Values();
+      if (results.empty()) {
+        rw.decline(node.op_type(), node, "no formula is provably right for its type, shapes and attributes");
+        continue;
+      }
       results.resize(node.output_count());
       Values outputs = node.outputs();
       for (Value& output : outputs) output = output && output.use_count() > 0 ? output : Value();

@@ -97,12 +97,6 @@ inline Rules<Needs<>> argument_rules() {
                   folding("slice-bounds", Slice(x, etc)).to(with_constant_bounds, matched));
 }
 
-inline std::size_t contents_hash(Value value) {
-  std::size_t hash = static_cast<std::size_t>(value.element_type()) + 64 * value.shape().rank();
-  for (const Dim dim : *value.elements()) hash = hash * 31 + std::hash<Dim>{}(dim);
-  return hash;
-}
-
 inline bool has_same_contents(Value a, Value b) {
   return a.element_type() == b.element_type() && identical(a.shape(), b.shape()) &&
          std::equal(a.elements()->begin(), a.elements()->end(), b.elements()->begin(), b.elements()->end(),
@@ -113,7 +107,7 @@ inline void share_equal_contents(BasicRewriter& rw, const Values& values) {
   boost::unordered_flat_map<std::size_t, Values> earlier;
   for (const Value value : values) {
     if (value.use_count() == 0 || value.elements() == nullptr) continue;
-    Values& alike = earlier[contents_hash(value)];
+    Values& alike = earlier[hash_of_sizes(*value.elements(), value.shape().rank())];
     const auto twin =
         std::find_if(alike.begin(), alike.end(), [&](Value other) { return has_same_contents(other, value); });
     if (twin == alike.end()) {

@@ -40,8 +40,8 @@ Result plain_norm(BasicRewriter& rw, Value input, Node mean, Value epsilon) {
 inline Rules<Needs<>> norm_rules(bool spelled_layer_norms) {
   constexpr auto mean = pattern::any<"mean">;
   constexpr auto mean_square = pattern::any<"mean_square">;
-  const auto is_float =
-      element_type(x) == ElementType::Float;  // in which the operators compute, whatever they are given
+  // The operators compute in float, whatever they are given.
+  const auto is_float = element_type(x) == ElementType::Float;
   const auto normalizing = [&](std::string_view name, const auto& value) {
     const auto shifted = ReduceMean(either(Pow(value, 2), value * value), etc).as(mean_square) + c;
     const auto inverse = either(Reciprocal(Sqrt(shifted)), 1 / Sqrt(shifted), Pow(shifted, -0.5));

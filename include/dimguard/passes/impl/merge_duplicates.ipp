@@ -2,6 +2,7 @@
 
 #include <boost/container_hash/hash.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <tuple>
 
 #include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/merge_duplicates.hpp"
@@ -9,41 +10,31 @@
 namespace dimguard::passes {
 namespace detail {
 
-inline std::size_t mix(std::size_t hash, std::size_t part) {
-  boost::hash_combine(hash, part);
-  return hash;
-}
-
 inline bool is_commutative_pair(Node node) { return node.input_count() == 2 && node.is(Trait::Commutative); }
 
 /// A reshaping node is told by its input and its shape, however that is spelled.
 inline bool is_known_view(Node node) { return node.is(Trait::View) && node.output() && node.output().shape().ranked(); }
 
-/// Equal for equal computations. The attributes' order does not matter.
+inline std::size_t attribute_hash(Node node, const Attribute& attribute) {
+  std::size_t hash = boost::hash_value(std::tie(attribute.name, attribute.integer, attribute.real, attribute.integers));
+  if (attribute.kind == Attribute::Kind::Tensor)
+    boost::hash_combine(hash, hash_of(*node.tensor_attribute(attribute.name)));
+  if (attribute.kind == Attribute::Kind::String) boost::hash_combine(hash, node.string_attribute(attribute.name));
+  return hash;
+}
+
+/// Equal for equal computations. The order of attributes, and of commutative operands, does not matter.
 inline std::size_t computation_hash(Node node) {
-  if (is_known_view(node)) {
-    std::size_t hash = mix(op::Reshape, node.input(0).id());
-    for (const Dim size : node.output().shape()) hash = mix(hash, std::hash<Dim>{}(size));
+  if (is_known_view(node)) return hash_of_sizes(node.output().shape().dims(), node.input(0).id());
+  const auto operand = [&](std::size_t i) { return node.input(i) ? node.input(i).id() + 1 : 0; };
+  std::size_t hash = node.op() == op::Other ? boost::hash_value(node.op_type()) : node.op();
+  boost::hash_combine(hash, node.output_count());
+  if (is_commutative_pair(node)) {
+    boost::hash_combine(hash, std::minmax({operand(0), operand(1)}));
     return hash;
   }
-  std::size_t hash = mix(node.op() == op::Other ? std::hash<std::string>{}(node.op_type()) : std::size_t{node.op()},
-                         node.output_count());
-  if (is_commutative_pair(node) && node.input(0) && node.input(1)) {
-    const std::size_t first = node.input(0).id();
-    const std::size_t second = node.input(1).id();
-    return mix(mix(hash, std::min(first, second)), std::max(first, second));
-  }
-  for (std::size_t i = 0; i < node.input_count(); ++i) hash = mix(hash, node.input(i) ? node.input(i).id() + 1 : 0);
-  for (const Attribute& attribute : node.attributes()) {
-    std::size_t part = mix(std::hash<std::string>{}(attribute.name), static_cast<std::size_t>(attribute.integer));
-    if (attribute.kind == Attribute::Kind::Float) part = mix(part, std::hash<float>{}(attribute.real));
-    if (attribute.kind == Attribute::Kind::Tensor) part = mix(part, hash_of(*node.tensor_attribute(attribute.name)));
-    if (attribute.kind == Attribute::Kind::String) {
-      part = mix(part, std::hash<std::string_view>{}(node.string_attribute(attribute.name)));
-    }
-    for (const std::int64_t integer : attribute.integers) part = mix(part, static_cast<std::size_t>(integer));
-    hash += part;
-  }
+  for (std::size_t i = 0; i < node.input_count(); ++i) boost::hash_combine(hash, operand(i));
+  for (const Attribute& attribute : node.attributes()) hash += attribute_hash(node, attribute);
   return hash;
 }
 

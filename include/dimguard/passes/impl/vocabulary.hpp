@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 
 #include "dimguard/pattern.hpp"
 #include "dimguard/rewriting.hpp"
@@ -29,6 +30,14 @@ inline constexpr auto after = rest<"after">;
 inline constexpr auto others = rest<"others">;
 
 inline bool has_common_float(Value value) { return is_common_float(value.element_type()); }
+
+/// Equal for sizes that are spelled alike.
+inline std::size_t hash_of_sizes(std::span<const Dim> sizes, std::size_t seed) {
+  std::size_t hash = boost::hash_value(sizes.size());
+  boost::hash_combine(hash, seed);
+  for (const Dim size : sizes) boost::hash_combine(hash, std::hash<Dim>{}(size));
+  return hash;
+}
 
 /// Of Splits and Concats.
 inline bool have_same_axis(Node a, Node b) { return axis_of(a) && axis_of(a) == axis_of(b); }
