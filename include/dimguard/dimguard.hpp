@@ -3,6 +3,7 @@
 
 #include "dimguard/convert/cut.hpp"
 #include "dimguard/convert/opset.hpp"
+#include "dimguard/convert/unfreeze.hpp"
 #include "dimguard/pass.hpp"
 #include "dimguard/passes/all.hpp"
 #include "dimguard/pattern.hpp"

@@ -15,6 +15,13 @@ namespace dimguard {
 DIMGUARD_INLINE CheckReport verify(const AnyProgram& original, const AnyProgram& rewritten,
                                    const CheckOptions& options = {});
 
+namespace detail {
+/// As `verify`, with the results of `reference` in place of an original's. It is given the program's arranged inputs,
+/// and throws `EvaluationError` for those that it can't run.
+DIMGUARD_INLINE CheckReport verify_against(const std::function<Data(const Data&)>& reference,
+                                           const ProgramState& program, const CheckOptions& options);
+}  // namespace detail
+
 /// A pass has changed the program's results, or they could not be compared.
 struct VerificationError : Error {
   VerificationError(const std::string& message, CheckReport found)

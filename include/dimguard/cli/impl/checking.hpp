@@ -19,6 +19,16 @@ DIMGUARD_INLINE bool compared_nothing(const CheckReport& report);
 DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation, const AnyProgram& original,
                                                   const AnyProgram& rewritten, CheckOptions& options);
 
+/// Likewise for any check that reads `options`.
+DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation,
+                                                  const std::function<CheckReport()>& check, CheckOptions& options);
+
+/// For a command with --verify: throws `UsageError` for a flag that has no effect without it.
+DIMGUARD_INLINE void refuse_idle_check_flags(const Arguments& arguments);
+
+/// Says that nothing was written, and gives the exit status.
+DIMGUARD_INLINE int fail_verification(Invocation& invocation, std::span<const Finding> findings);
+
 /// Adds the findings and reproducers of `part`, but for those that `all` has already.
 DIMGUARD_INLINE void merge_into(CheckReport& all, const CheckReport& part);
 

@@ -13,6 +13,7 @@ DIMGUARD_INLINE Command debug_command();
 DIMGUARD_INLINE Command matrix_command();
 DIMGUARD_INLINE Command draw_command();
 DIMGUARD_INLINE Command passes_command();
+DIMGUARD_INLINE Command unfreeze_command();
 DIMGUARD_INLINE Command cut_command();
 DIMGUARD_INLINE Command cost_command();
 DIMGUARD_INLINE Command completion_command();
@@ -23,6 +24,7 @@ inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(infer_command());
   commands.push_back(optimize_command());
+  commands.push_back(unfreeze_command());
   commands.push_back(cut_command());
   commands.push_back(cost_command());
   commands.push_back(run_command());
@@ -50,5 +52,6 @@ inline std::vector<Command> all_commands() {
 #include "dimguard/cli/impl/commands/optimize.ipp"
 #include "dimguard/cli/impl/commands/passes.ipp"
 #include "dimguard/cli/impl/commands/run.ipp"
+#include "dimguard/cli/impl/commands/unfreeze.ipp"
 #include "dimguard/cli/impl/commands/verify.ipp"
 #endif

@@ -12,9 +12,8 @@
 
 namespace dimguard::detail::cli {
 
-/// The values of a flag that is given as NAME=VALUE, by name.
-inline std::map<std::string, std::string> assignments(const Arguments& arguments, std::string_view flag,
-                                                      std::string_view example) {
+DIMGUARD_INLINE std::map<std::string, std::string> assignments(const Arguments& arguments, std::string_view flag,
+                                                               std::string_view example) {
   std::map<std::string, std::string> values;
   for (const std::string& given : arguments.all(flag)) {
     const std::size_t sign = given.find('=');

@@ -54,6 +54,13 @@ class Verifier {
     for (const Span& span : landmarks_.spans()) choice_.cover_beyond(span.value, span.length);
   }
 
+  /// For one program, which then also stands for the original in all but its results.
+  CheckReport run_against(std::function<Data(const Data&)> reference) {
+    run_original_ = std::move(reference);
+    has_reference_ = true;
+    return run();
+  }
+
   CheckReport run() {
     if (!match_interfaces() || !prepare()) return std::move(report_);
     for (const Guard& guard : rewritten_.guards) {
@@ -122,7 +129,7 @@ class Verifier {
 
   std::vector<Finding> missed_branches() const {
     std::vector<Finding> missed;
-    branches_.find_missed(*original_.model.main, "the original", missed);
+    if (!has_reference_) branches_.find_missed(*original_.model.main, "the original", missed);
     branches_.find_missed(*rewritten_.model.main, "the rewritten model", missed);
     return missed;
   }
@@ -200,7 +207,7 @@ class Verifier {
 
   bool prepare() {
     try {
-      run_original_ = runner_of(original_);
+      if (!has_reference_) run_original_ = runner_of(original_);
       run_rewritten_ = runner_of(rewritten_);
       return true;
     } catch (const EvaluationError& error) {
@@ -449,7 +456,7 @@ class Verifier {
     if (failure.recipe) finding.seed = options_.seed;
     report_.findings.push_back(std::move(finding));
 
-    if (outputs_.empty()) return;
+    if (outputs_.empty() || has_reference_) return;
     output = std::min(output, outputs_.size() - 1);
     if (origin.values.original == nullptr) origin.values = {outputs_[output], results[output_places_[output]]};
     if (auto excerpt = tracer.excerpt(origin.values)) {
@@ -478,6 +485,7 @@ class Verifier {
   std::string first_obstacle_;
   bool saw_elements_ = false;
   bool lacks_kernel_ = false;
+  bool has_reference_ = false;
 };
 
 }  // namespace dimguard::detail::checking
@@ -487,6 +495,11 @@ namespace dimguard {
 DIMGUARD_INLINE CheckReport verify(const AnyProgram& original, const AnyProgram& rewritten,
                                    const CheckOptions& options) {
   return detail::checking::Verifier(detail::state_of(original), detail::state_of(rewritten), options).run();
+}
+
+DIMGUARD_INLINE CheckReport detail::verify_against(const std::function<Data(const Data&)>& reference,
+                                                   const ProgramState& program, const CheckOptions& options) {
+  return checking::Verifier(program, program, options).run_against(reference);
 }
 
 DIMGUARD_INLINE void VerifyObserver::before_pass(std::string_view /*pass*/, const AnyProgram& program) {

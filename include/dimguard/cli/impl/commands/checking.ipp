@@ -62,12 +62,17 @@ DIMGUARD_INLINE bool compared_nothing(const CheckReport& report) {
 
 DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation, const AnyProgram& original,
                                                   const AnyProgram& rewritten, CheckOptions& options) {
-  CheckReport report = verify(original, rewritten, options);
+  return verify_on_any_backend(invocation, [&] { return verify(original, rewritten, options); }, options);
+}
+
+DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation,
+                                                  const std::function<CheckReport()>& check, CheckOptions& options) {
+  CheckReport report = check();
   if (report.compared > 0 || !compared_nothing(report) || invocation.arguments.has("--backend")) return report;
   options.backend = OnnxRuntime{};
   std::string outcome;
   try {
-    CheckReport second = verify(original, rewritten, options);
+    CheckReport second = check();
     if (!compared_nothing(second)) {
       second.findings.push_back(
           {Level::Note, "fallback-backend", "the evaluator could compare nothing, so both models ran on ONNX Runtime"});
@@ -79,6 +84,22 @@ DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation, 
   }
   report.findings.push_back({Level::Note, "fallback-backend", "ONNX Runtime could not stand in: " + outcome});
   return report;
+}
+
+DIMGUARD_INLINE void refuse_idle_check_flags(const Arguments& arguments) {
+  if (arguments.has("--verify")) return;
+  for (const Option& flag : check_flags()) {
+    if (flag.names != "--sarif" && arguments.has(flag.names)) throw UsageError(flag.names + " needs --verify");
+  }
+  if (arguments.has("--backend")) throw UsageError("--backend needs --verify");
+}
+
+DIMGUARD_INLINE int fail_verification(Invocation& invocation, std::span<const Finding> findings) {
+  const std::string message = "verification failed, so nothing was written";
+  invocation.err << "dimguard: " << message << '\n';
+  if (invocation.json())
+    print_json(invocation.out, {{"error", message}, {"status", exit_failed}, {"findings", findings_json(findings)}});
+  return exit_failed;
 }
 
 DIMGUARD_INLINE void merge_into(CheckReport& all, const CheckReport& part) {

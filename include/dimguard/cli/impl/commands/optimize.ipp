@@ -141,11 +141,7 @@ inline CheckReport verify_optimization(Invocation& invocation, const PassChoice&
 inline int run_optimize_command(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments;
   const PassChoice passes(invocation);
-  for (const Option& flag : check_flags()) {
-    if (flag.names == "--sarif" || !arguments.has(flag.names) || arguments.has("--verify")) continue;
-    throw UsageError(flag.names + " needs --verify");
-  }
-  if (arguments.has("--backend") && !arguments.has("--verify")) throw UsageError("--backend needs --verify");
+  refuse_idle_check_flags(arguments);
   if (arguments.has("--plot") && !arguments.has("--report")) throw UsageError("--plot needs --report");
   std::optional<PendingFile> page;  // opened first, so that a bad path costs no work
   if (arguments.has("--report")) {
@@ -174,15 +170,7 @@ inline int run_optimize_command(Invocation& invocation) {
   CheckReport all{.findings = {program.findings().begin(), program.findings().end()}};
   merge_into(all, verified);
   write_check_files(invocation, all, arguments.text("MODEL"));
-  if (!verified.passed()) {
-    const std::string message = "verification failed, so nothing was written";
-    invocation.err << "dimguard: " << message << '\n';
-    if (invocation.json()) {
-      print_json(invocation.out,
-                 {{"error", message}, {"status", exit_failed}, {"findings", findings_json(all.findings)}});
-    }
-    return exit_failed;
-  }
+  if (!verified.passed()) return fail_verification(invocation, all.findings);
 
   invocation.save_result(program);
   if (page) {
