@@ -27,7 +27,7 @@ inline std::size_t attribute_hash(Node node, const Attribute& attribute) {
 inline std::size_t computation_hash(Node node) {
   if (is_known_view(node)) return hash_of_sizes(node.output().shape().dims(), node.input(0).id());
   const auto operand = [&](std::size_t i) { return node.input(i) ? node.input(i).id() + 1 : 0; };
-  std::size_t hash = node.op() == op::Other ? boost::hash_value(node.op_type()) : node.op();
+  std::size_t hash = node.op() == op::Other ? boost::hash_value(node.op_type()) : std::size_t{node.op()};
   boost::hash_combine(hash, node.output_count());
   if (is_commutative_pair(node)) {
     boost::hash_combine(hash, std::minmax({operand(0), operand(1)}));

@@ -29,8 +29,13 @@ template <class... A, class... B>
 auto operator&(Names<A...>, Names<B...>)
     -> decltype((Names<>{} | ... | std::conditional_t<Names<B...>::template has<A>, Names<A>, Names<>>{}));
 
+// Not within the alias, where GCC 12 fails on a fold that is given a type and a pack.
 template <class... Sets>
-using Union = decltype((Names<>{} | ... | Sets{}));
+struct UnionOf {
+  using type = decltype((Names<>{} | ... | Sets{}));
+};
+template <class... Sets>
+using Union = typename UnionOf<Sets...>::type;
 template <class... Sets>
 using Intersection = std::remove_cvref_t<decltype((... & Sets{}))>;
 

@@ -54,7 +54,7 @@ struct Caller<Answer, Function, std::index_sequence<Index...>, IsList...> {
 
 template <class Answer, class Function>
 Callback callback_of(Callback::Thunk<Answer> thunk, const Function& function) {
-  return {reinterpret_cast<void (*)()>(thunk), new Function(function), destroy<Function>};
+  return {reinterpret_cast<void (*)()>(thunk), static_cast<const void*>(new Function(function)), destroy<Function>};
 }
 
 /// For a function that takes captures one by one.
