@@ -7,7 +7,7 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 LAYERS = "support policy symbolic sizes ir onnx infer eval program rewrite passes trace convert".split()
-LAYERS += "backend verify report matrix check cli".split()
+LAYERS += "torch backend verify report matrix check cli".split()
 # Layers may include these, so they have a layer too. The other headers at the top are for users alone.
 UMBRELLAS = {"dimguard/policy.hpp": "policy", "dimguard/pass.hpp": "rewrite"}
 UMBRELLAS |= {"dimguard/sizes.hpp": "sizes"}

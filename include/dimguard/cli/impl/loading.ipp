@@ -6,10 +6,9 @@
 #include "dimguard/cli/impl/interface_flags.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
 #include "dimguard/infer/declared_types.hpp"
-#include "dimguard/onnx/model_file.hpp"
-#include "dimguard/program/open.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
+#include "dimguard/torch/front_end.hpp"
 
 namespace dimguard::detail::cli {
 
@@ -148,14 +147,13 @@ inline void refuse_unknown_words(const GraphData& graph, const std::vector<Dimen
 }
 
 DIMGUARD_INLINE std::unique_ptr<LoadedProgram> load_under(const std::string& path, LoadFlags flags) {
-  std::vector<Finding> findings;
-  Model model = read_model(path, findings);
+  ModelSource source = read_source(path, flags.backed, flags.options.rules);
+  Model& model = source.model;
   apply_interface_flags(model, flags.changes);
   refuse_unknown_words(*model.main, flags.options.dimensions);
   const PolicyValue policy{flags.backed, settle_policy_hint(*model.main, flags.options)};
   const bool strict = std::exchange(flags.options.strict, false);
-  auto program = std::make_unique<LoadedProgram>(
-      open_program(std::move(model), policy, std::move(flags.options), std::move(findings)));
+  auto program = std::make_unique<LoadedProgram>(open_source(std::move(source), policy, std::move(flags.options)));
   if (strict) refuse_conflicts(path, *program);
   return program;
 }

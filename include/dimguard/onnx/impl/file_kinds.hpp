@@ -40,8 +40,11 @@ inline std::string_view describe_foreign_file(std::string_view bytes) {
   std::string head(bytes.substr(0, 1024));
   const auto mentions = [&](std::string_view text) { return head.find(text) != std::string::npos; };
   const bool is_zip = has_at(0, "PK\x03\x04");
-  if (is_zip ? mentions("data.pkl") || mentions("/data/") || mentions("/archive_format")
-             : has_at(0, "\x80\x02\x8A\x0A\x6C\xFC\x9C\x46")) {
+  if (is_zip && (mentions("/archive_format") || mentions("/data/weights/") || mentions("/data/constants/"))) {
+    return "is a program that PyTorch exported; it is read if its name ends in .pt2, and in C++ only with "
+           "<dimguard/torch.hpp>";
+  }
+  if (is_zip ? mentions("data.pkl") || mentions("/data/") : has_at(0, "\x80\x02\x8A\x0A\x6C\xFC\x9C\x46")) {
     return "is a PyTorch checkpoint, not ONNX; export the model with torch.onnx.export";
   }
   if (is_zip) return "is a ZIP archive; unpack it first";

@@ -119,7 +119,7 @@ DIMGUARD_INLINE Command cost_command() {
   return {.name = "cost",
           .summary = "Count operators, parameters, multiply-adds and memory, as formulas of the input sizes",
           .example = "dimguard cost model.onnx --dim batch=1 --example seq=512",
-          .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+          .options = {{.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
                       {"--top", "N", "How many nodes each table lists (default 10); --json lists all"}},
           .run = run_cost_command};
 }

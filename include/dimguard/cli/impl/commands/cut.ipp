@@ -64,7 +64,7 @@ DIMGUARD_INLINE Command cut_command() {
   return {.name = "cut",
           .summary = "Write the part of a model between some of its values",
           .example = "dimguard cut detector.onnx -o backbone.onnx --to features",
-          .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+          .options = {{.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
                       {.names = "-o,--output", .value = "OUT", .help = "Where the part goes", .required = true},
                       weights_option(),
                       {.names = "--from",

@@ -56,7 +56,7 @@ inline int run_debug_command(Invocation& invocation) {
 }
 
 DIMGUARD_INLINE Command debug_command() {
-  std::vector<Option> options{{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+  std::vector<Option> options{{.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
                               {.names = "--backend",
                                .value = "NAME",
                                .help = "Also compare each node on this back end: onnxruntime",

@@ -37,7 +37,7 @@ DIMGUARD_INLINE Command draw_command() {
   return {.name = "draw",
           .summary = "Draw the graph, with formulas on its edges",
           .example = "dimguard draw model.onnx -o part.svg --around node_MatMul_12 --depth 2",
-          .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+          .options = {{.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
                       {.names = "-o,--output",
                        .value = "FILE",
                        .help = "A .dot file, or with Graphviz an .svg",

@@ -184,7 +184,7 @@ DIMGUARD_INLINE Command infer_command() {
   return {.name = "infer",
           .summary = "Show every value's shape as a formula of the input sizes",
           .example = "dimguard infer model.onnx --dim batch=dynamic --dim seq=1..2048",
-          .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+          .options = {{.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
                       {"-o,--output", "OUT", "Write the model with its shapes as value_info; implies --brief"},
                       weights_option(),
                       {"--brief", "", "Of the values, list only the inputs and outputs"},

@@ -194,7 +194,7 @@ inline int run_optimize_command(Invocation& invocation) {
 
 DIMGUARD_INLINE Command optimize_command() {
   std::vector<Option> options{
-      {.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+      {.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
       {.names = "-o,--output", .value = "OUT", .help = "Where the result goes; it may be MODEL", .required = true}};
   options.push_back({"--opset", "N", "First convert to this opset: a later one, or an earlier one down to 11"});
   options.push_back(weights_option());

@@ -58,7 +58,7 @@ DIMGUARD_INLINE Command run_command() {
   return {.name = "run",
           .summary = "Run a model on inputs from files",
           .example = "dimguard run model.onnx --inputs test_data_set_0 -o results",
-          .options = {{.names = "MODEL", .help = "An .onnx or .onnxtxt file", .required = true},
+          .options = {{.names = "MODEL", .help = "An .onnx, .onnxtxt or .pt2 file", .required = true},
                       {"--inputs", "PATH", "A folder of input_N.pb or input_N.npy, or an .npz file"},
                       {"-o,--output", "DIR", "Where to write output_N.pb"},
                       {.names = "--format",
