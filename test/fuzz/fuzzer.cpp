@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     if (name != nullptr && target.name == name) chosen = &target;
   }
   if (chosen == nullptr) {
-    std::fputs("set DIMGUARD_FUZZ_TARGET to onnx, text, formula, npy or pipeline\n", stderr);
+    std::fputs("set DIMGUARD_FUZZ_TARGET to onnx, text, formula, npy, pipeline, pt2 or torch\n", stderr);
     std::exit(2);
   }
   const char* folder = std::getenv("DIMGUARD_FUZZ_SEEDS");
@@ -40,6 +40,10 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   if (chosen->run == fuzz::pipeline && seed % 8 != 0) {
     const std::string mutated = fuzz::GraphMutator::mutate(view(data, size), seed);
     if (!mutated.empty() && mutated.size() <= most) return mutated.copy(reinterpret_cast<char*>(data), most);
+  }
+  if (chosen->run == fuzz::torch_graph && seed % 4 != 0) {
+    std::mt19937_64 random(seed);
+    return fuzz::with_changed_token(std::string(view(data, size)), random).copy(reinterpret_cast<char*>(data), most);
   }
   return LLVMFuzzerMutate(data, size, most);
 }

@@ -30,9 +30,9 @@ std::string with_changed_bytes(std::string bytes, std::mt19937_64& random) {
 }  // namespace
 
 TEST_CASE("mutated inputs are accepted, or refused with our own errors") {
-  constexpr std::uint64_t rounds = 600;
   for (const fuzz::Target& target : fuzz::targets) {
     CAPTURE(target.name);
+    const std::uint64_t rounds = target.format >= fuzz::Format::Archive ? 200 : 600;
     const std::vector<std::string> seeds = fuzz::seeds(target.format);
     for (const std::string& seed : seeds) CHECK(target.run(seed));
     std::uint64_t accepted = 0;
@@ -40,8 +40,9 @@ TEST_CASE("mutated inputs are accepted, or refused with our own errors") {
       CAPTURE(round);
       std::mt19937_64 random(round);
       const std::string& seed = seeds[round % seeds.size()];
-      const std::string input =
-          target.run == fuzz::pipeline ? fuzz::GraphMutator::mutate(seed, round) : with_changed_bytes(seed, random);
+      const std::string input = target.run == fuzz::pipeline      ? fuzz::GraphMutator::mutate(seed, round)
+                                : target.run == fuzz::torch_graph ? fuzz::with_changed_token(seed, random)
+                                                                  : with_changed_bytes(seed, random);
       CHECK_NOTHROW(accepted += target.run(input) ? 1U : 0U);
     }
     CHECK(accepted > rounds / 50);

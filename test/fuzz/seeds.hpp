@@ -27,6 +27,13 @@ inline std::vector<std::string> seeds(Format format) {
             dg::detail::concat("\x93NUMPY\1", '\0', static_cast<char>(header.size()), '\0', header, "aabbccddeeff")};
   }
   std::vector<std::string> models;
+  if (format == Format::Archive || format == Format::TorchGraph) {
+    for (const char* name : archive_names) {
+      const std::string path = archives::fixture(name);
+      models.push_back(format == Format::Archive ? dg::detail::read_file(path) : graph_text(path));
+    }
+    return models;
+  }
   for (const auto& entry : std::filesystem::directory_iterator("test/fuzz/seeds")) {
     const std::string text = dg::detail::read_file(entry.path().string());
     models.push_back(format == Format::Text ? text : dg::detail::encode_model(parse(text)));

@@ -2,6 +2,9 @@
 // anything with one of our errors; whatever else it throws is a finding, as is a crash.
 #pragma once
 
+#include <unistd.h>
+
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 
@@ -13,6 +16,7 @@
 #include "dimguard/rewrite/pipeline.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
+#include "fuzz/archive_targets.hpp"
 
 namespace fuzz {
 
@@ -114,7 +118,28 @@ inline bool pipeline(std::string_view bytes) {
   return saved.has_value();
 }
 
-enum class Format { Binary, Text, Formula, Npy };
+/// Converts and saves the archive that `write` puts at a path.
+template <class Write>
+bool converted(const Write& write) {
+  const std::string path =
+      std::filesystem::temp_directory_path() / dg::detail::concat("dimguard-fuzz-", ::getpid(), ".pt2");
+  write(path);
+  const auto saved =
+      attempt_on_file([&] { return dg::to_bytes(dg::load<dg::Policy<dg::Backed, dg::Hint::Auto>>(path)); });
+  std::filesystem::remove(path);
+  if (saved) decode(*saved);
+  return saved.has_value();
+}
+
+inline bool archive_reader(std::string_view bytes) {
+  return converted([&](const std::string& path) { dg::detail::write_file(path, bytes); });
+}
+
+inline bool torch_graph(std::string_view text) {
+  return converted([&](const std::string& path) { archives::pack(path, parts_from_text(text)); });
+}
+
+enum class Format { Binary, Text, Formula, Npy, Archive, TorchGraph };
 
 struct Target {
   std::string_view name;
@@ -122,10 +147,10 @@ struct Target {
   Format format;
 };
 
-inline constexpr Target targets[] = {{"onnx", onnx_reader, Format::Binary},
-                                     {"text", text_parser, Format::Text},
-                                     {"formula", formula_parser, Format::Formula},
-                                     {"npy", npy_reader, Format::Npy},
-                                     {"pipeline", pipeline, Format::Binary}};
+inline constexpr Target targets[] = {
+    {"onnx", onnx_reader, Format::Binary},        {"text", text_parser, Format::Text},
+    {"formula", formula_parser, Format::Formula}, {"npy", npy_reader, Format::Npy},
+    {"pipeline", pipeline, Format::Binary},       {"pt2", archive_reader, Format::Archive},
+    {"torch", torch_graph, Format::TorchGraph}};
 
 }  // namespace fuzz

@@ -148,7 +148,9 @@ def admits(model: Any, inputs: tuple[Array, ...]) -> bool:
                 return False
     functions = {"select": lambda holds, yes, no: yes if holds else no, "broadcast": lambda a, b: b if a == 1 else a}
     try:
-        return all(eval(each.value, functions | sizes) for each in model.metadata_props if each.key == "dimguard.ranges")
+        return all(
+            eval(each.value, functions | sizes) for each in model.metadata_props if each.key == "dimguard.ranges"
+        )
     except ZeroDivisionError:
         return False
 
@@ -157,7 +159,9 @@ def differences(model: Any, inputs: tuple[Array, ...], expected: list[Array]) ->
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    results = session.run(None, {each.name: given.numpy() for each, given in zip(model.graph.input, inputs, strict=True)})
+    results = session.run(
+        None, {each.name: given.numpy() for each, given in zip(model.graph.input, inputs, strict=True)}
+    )
     for position, (got, result) in enumerate(zip(results, expected, strict=True)):
         is_complex = torch.is_tensor(result) and result.is_complex()
         want = np.asarray(torch.view_as_real(result.resolve_conj()) if is_complex else result)
@@ -170,7 +174,9 @@ def differences(model: Any, inputs: tuple[Array, ...], expected: list[Array]) ->
 
 def check(line: str, options: argparse.Namespace) -> tuple[list[str], list[str]]:
     """The faults, and the targets that were compared."""
-    program, faults, compared = Program(line), [], []
+    program = Program(line)
+    faults: list[str] = []
+    compared: list[str] = []
     models: dict[Path, Any] = {}
 
     def converted(archive: Path) -> Any:
@@ -232,7 +238,9 @@ def core_aten() -> Iterator[str]:
 def main(scratch: Path) -> int:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("--archives", type=Path, default=scratch, help="keep the exported programs here, and reuse them")
+    parser.add_argument(
+        "--archives", type=Path, default=scratch, help="keep the exported programs here, and reuse them"
+    )
     parser.add_argument("--flags", default="", help="more flags for dimguard optimize")
     parser.add_argument("texts", nargs="*")
     options = parser.parse_intermixed_args()

@@ -1,4 +1,4 @@
-foreach name : ['includes', 'docs', 'passes']
+foreach name : ['includes', 'front_end', 'docs', 'passes']
   test(name, python, args: files(name + '.py'), suite: 'compiler')
 endforeach
 test('headers_alone', python, args: [files('headers_alone.py'), '--compiler', compiler], suite: 'slow',

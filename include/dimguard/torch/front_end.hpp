@@ -21,10 +21,10 @@ inline FrontEnd torch_front_end(TorchOperators operators) {
   return [table = std::move(operators)](const ImportRequest& request) { return import_torch(request, table); };
 }
 
-namespace detail {
+namespace pt2::detail {
 DIMGUARD_INLINE bool register_torch();
 inline const bool torch_is_registered = register_torch();
-}  // namespace detail
+}  // namespace pt2::detail
 }  // namespace dimguard
 
 #ifndef DIMGUARD_PRECOMPILED
@@ -46,6 +46,7 @@ inline const bool torch_is_registered = register_torch();
 #include "dimguard/torch/impl/operators/matrices.ipp"
 #include "dimguard/torch/impl/operators/normalization.ipp"
 #include "dimguard/torch/impl/operators/pooling.ipp"
+#include "dimguard/torch/impl/operators/quantization.ipp"
 #include "dimguard/torch/impl/operators/recurrent.ipp"
 #include "dimguard/torch/impl/operators/reductions.ipp"
 #include "dimguard/torch/impl/operators/resampling.ipp"

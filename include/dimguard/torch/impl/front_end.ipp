@@ -83,10 +83,11 @@ DIMGUARD_INLINE const TorchOperators& torch_operators() {
   static const TorchOperators table = [] {
     using namespace pt2::detail;
     TorchOperators all;
-    for (const auto add_family : {add_activations, add_arithmetic,    add_control_flow, add_convolution, add_creation,
-                                  add_gradients,   add_indexing,      add_joining,      add_logic,       add_losses,
-                                  add_matrices,    add_normalization, add_pooling,      add_recurrent,   add_reductions,
-                                  add_resampling,  add_scalars,       add_sorting,      add_views,       add_complex}) {
+    for (const auto add_family :
+         {add_activations, add_arithmetic,   add_control_flow, add_convolution, add_creation,   add_gradients,
+          add_indexing,    add_joining,      add_logic,        add_losses,      add_matrices,   add_normalization,
+          add_pooling,     add_quantization, add_recurrent,    add_reductions,  add_resampling, add_scalars,
+          add_sorting,     add_views,        add_complex}) {
       add_family(Table(all));
     }
     return all;
@@ -105,10 +106,8 @@ DIMGUARD_INLINE Imported import_torch(const ImportRequest& request, const TorchO
   }
 }
 
-DIMGUARD_INLINE bool detail::register_torch() {
-  // It may run after a static initializer of the user's, whose front end then stays.
-  model_readers().try_emplace(
-      ".pt2", reader_for([](const ImportRequest& request) { return import_torch(request, torch_operators()); }));
+DIMGUARD_INLINE bool pt2::detail::register_torch() {
+  set_front_end(".pt2", [](const ImportRequest& request) { return import_torch(request, torch_operators()); });
   return true;
 }
 

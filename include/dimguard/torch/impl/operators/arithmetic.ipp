@@ -108,6 +108,10 @@ inline void add_functions(const Table& add) {
   add("atan2 arctan2", angle_of);
   add("hypot", [](Term a, Term b) { return (a * a + b * b).sqrt(); });
   add("logaddexp", log_add_exp);
+  add("logaddexp2",
+      [](Term a, Term b) { return log_add_exp(a * std::numbers::ln2, b * std::numbers::ln2) / std::numbers::ln2; });
+  add("ldexp", [](Term x, Term exponent) { return x * x.like(2).pow(exponent); });
+  add("heaviside", [](Term x, Term at_zero) { return where(x.eq(0), at_zero, x.gt(0)); });
   add("xlogy", [](Term x, Term y) { return where(x.eq(0) & ~y.is_nan(), 0, x * y.log()); });
 }
 
@@ -123,7 +127,7 @@ DIMGUARD_INLINE void add_arithmetic(const Table& add) {
   add("fmod", [](Term a, Term b) {
     return is_floating(a.element_type()) ? binary(op::Mod, a, b, {{"fmod", 1}}) : a - a / b * b;
   });
-  add("pow", [](Term a, Term b) { return a.pow(b); });
+  add("pow float_power", [](Term a, Term b) { return a.pow(b); });
   add("square", [](Term x) { return x * x; });
   add("addcmul", [](Call c) { return c.cast(0) + c.cast(1) * c.cast("value", 1) * c.cast(2); });
   add("addcdiv", [](Call c) { return c.cast(0) + c.cast(1) * c.cast("value", 1) / c.cast(2); });

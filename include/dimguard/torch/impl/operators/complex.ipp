@@ -174,6 +174,10 @@ DIMGUARD_INLINE void add_complex(const Table& aten) {
     skip_last_axis(c);
   });
   add.adapted("view reshape expand", [](Call c) { append_to_list(c, 2); });
+  add.adapted("flatten", [](Call c) {
+    c->set("end_dim", c->size("end_dim", -1));
+    skip_last_axis(c);
+  });
   add.adapted("permute", [](Call c) {
     skip_last_axis(c);
     append_to_list(c, -1);

@@ -86,6 +86,16 @@ inline void add_random(const Table& add) {
     c->assign(0, c->has("p") ? drawn.lt(c["p"]) : drawn.lt(0.5));
     return c->argument(0);
   });
+  add("multinomial", [](Call c) {
+    // The greatest of the weights, each divided by exponential noise, is a fair draw; the next are those without it.
+    const bool replaces = c->flag("replacement");
+    const Term weights = replaces ? c[0].precise().unsqueeze(-2) : c[0].precise();
+    const Dims sizes =
+        replaces ? weights.sizes_with(weights.rank() - 2, weights.rank() - 1, {c->size(1)}) : weights.sizes();
+    const Term keys = weights / -noise(c, op::RandomUniformLike, sizes).at_least(1e-30).log();
+    if (replaces) return keys.apply(op::ArgMax, {}, {{"axis", keys.axis(-1)}, {"keepdims", 0}});
+    return keys.apply(op::TopK, {keys.list({c->size(1)})}, {}, 2)[1];
+  });
   add("randperm", [](Call c) {
     const Term keys = noise(c, op::RandomUniformLike, {c->size(0)});
     return keys.apply(op::TopK, {keys.list({c->size(0)})}, {}, 2)[1];
@@ -108,6 +118,12 @@ DIMGUARD_INLINE void add_creation(const Table& add) {
   });
   add("eye", [](Call c) { return c.zero().iota(c->size(0)).unsqueeze(1).eq(c.zero().iota(c->size("m", c->size(0)))); });
   add("tril_indices triu_indices", triangle_indices);
+  add("fft_fftfreq fft_rfftfreq", [](Call c) {
+    const Dim count = c->size(0);
+    const Term steps = c.zero().iota(c.is("rfft") ? floor_div(count, 2) + 1 : count);
+    const Term turns = c.is("rfft") ? steps : where(steps.lt(ceil_div(count, 2)), steps, steps - count);
+    return c.zero().like(turns) / count / c->real("d", 1);
+  });
   add("hann_window", [](Call c) { return cosine_window(c, {0.5, -0.5}); });
   add("hamming_window", [](Call c) { return cosine_window(c, {c->real("alpha", 0.54), -c->real("beta", 0.46)}); });
   add("blackman_window", [](Call c) { return cosine_window(c, {0.42, -0.5, 0.08}); });

@@ -41,6 +41,16 @@ inline Terms equal_pieces(Call c, Dim length) {
   return pieces(c, bounds);
 }
 
+/// Between the given bounds, or as equal as can be.
+inline Terms sections(Call c) {
+  if (c->argument(1).kind == TorchValue::Kind::List) return pieces(c, c->sizes(1));
+  const Dim size = c[0].size(c.dim(0));
+  const std::size_t count = c->result_count();
+  Dims bounds;
+  for (std::size_t i = 1; i < count; ++i) bounds.push_back(floor_div(size, count) * i + min(size % count, i));
+  return pieces(c, bounds);
+}
+
 inline Terms sized_pieces(Call c) {
   c->results_are_views();
   return c[0].split(c.dim(0), c->sizes(1));
@@ -108,6 +118,30 @@ DIMGUARD_INLINE Term padded(const Term& x, const Dims& pads, const std::string& 
   return wrapped;
 }
 
+inline Term block_diagonal(Call c) {
+  Terms blocks = tensors(c);
+  Dim after = 0;
+  for (Term& block : blocks) after += (block = block.unsqueeze(0, 2 - block.rank())).size(1);
+  Dim before = 0;
+  for (Term& block : blocks) {
+    const Dim width = block.size(1);
+    block = block.pad(1, before, after -= width);
+    before += width;
+  }
+  return cat(blocks, 0);
+}
+
+inline Term stacked_sequences(Call c) {
+  Terms rows = tensors(c);
+  Dim longest = 0;
+  for (const Term& row : rows) longest = max(longest, row.size(0));
+  for (Term& row : rows) {
+    const Term filling = row.full(row.sizes_with(0, 1, {longest - row.size(0)}), c->real("padding_value", 0));
+    row = c->text("padding_side") == "left" ? cat({filling, row}, 0) : cat({row, filling}, 0);
+  }
+  return stack(rows, c->flag("batch_first") ? 0 : 1);
+}
+
 inline Term triangle(Call c, bool upper) {
   const Term x = c[0].is(ElementType::Bool) || is_floating(c[0].element_type()) ? c[0] : c.as(0, ElementType::Int64);
   return x.apply(op::Trilu, {c->has("diagonal") ? c["diagonal"] : Term()}, {{"upper", upper}});
@@ -115,15 +149,12 @@ inline Term triangle(Call c, bool upper) {
 
 inline void add_splits(const Table& add) {
   add("split.Tensor unsafe_split", [](Call c) { return equal_pieces(c, c->size(1)); });
-  add("split split_with_sizes", sized_pieces);
+  add("split split_with_sizes unsafe_split_with_sizes", sized_pieces);
   add("chunk unsafe_chunk", [](Call c) { return equal_pieces(c, ceil_div(c[0].size(c.dim(0)), c->size(1))); });
-  add("tensor_split.indices", [](Call c) { return pieces(c, c->sizes(1)); });
-  add("tensor_split.sections", [](Call c) {
-    const Dim size = c[0].size(c.dim(0));
-    const std::size_t count = c->result_count();
-    Dims bounds;
-    for (std::size_t i = 1; i < count; ++i) bounds.push_back(floor_div(size, count) * i + min(size % count, i));
-    return pieces(c, bounds);
+  add("tensor_split.indices tensor_split.sections", sections);
+  add("hsplit vsplit dsplit", [](Call c) {
+    c->set("dim", Dim(c.is("dsplit") ? 2 : c.is("hsplit") && c[0].rank() > 1 ? 1 : 0));
+    return sections(c);
   });
   add("unbind", [](Call c) {
     c->results_are_views();
@@ -142,6 +173,11 @@ inline void add_repeats(const Table& add) {
     return x.take(c.dim(0), repeated_positions(c, c[1].expand({x.size(c.dim(0))})));
   });
   add("meshgrid", grid);
+  add("cartesian_prod", [](Call c) {
+    Terms columns = grid(c);
+    for (Term& column : columns) column = column.flat();
+    return columns.size() == 1 ? columns[0] : stack(columns, 1);
+  });
   add("broadcast_tensors", [](Call c) {
     Terms all = c.list(0);
     const Dims sizes = broadcast_sizes(all);
@@ -155,13 +191,28 @@ DIMGUARD_INLINE void add_joining(const Table& add) {
   add_repeats(add);
   add("cat concat concatenate", [](Call c) { return concatenated(tensors(c), c->integer("dim", 0)); });
   add("stack", [](Call c) { return stack(tensors(c), c->integer("dim", 0)); });
-  add("hstack vstack column_stack", [](Call c) {
+  add("hstack vstack row_stack column_stack", [](Call c) {
     Terms parts = tensors(c);
     const auto rank = static_cast<std::int64_t>(c->result_layout().sizes.size());
     for (Term& part : parts) part = part.unsqueeze(c.is("column") ? -1 : 0, rank - part.rank());
-    return cat(parts, c.is("vstack") || rank == 1 ? 0 : 1);
+    return cat(parts, c.is("vstack") || c.is("row") || rank == 1 ? 0 : 1);
   });
 
+  add("dstack", [](Call c) {
+    Terms parts = tensors(c);
+    for (Term& part : parts) part = part.rank() >= 3 ? part : part.unsqueeze(0, 2 - part.rank()).unsqueeze(2);
+    return cat(parts, 2);
+  });
+  add("block_diag", block_diagonal);
+  add("pad_sequence", stacked_sequences);
+  add("fft_fftshift fft_ifftshift", [](Call c) {
+    Term x = c[0];
+    for (const std::int64_t axis : c.dims()) {
+      const Dim cut = c.is("ifft") ? floor_div(x.size(axis), 2) : ceil_div(x.size(axis), 2);
+      x = cat({x.slice(axis, cut, to_end), x.slice(axis, 0, cut)}, axis);
+    }
+    return x;
+  });
   add("flip", [](Call c) { return c[0].flip(c->integers(1)); });
   add("fliplr", [](Term x) { return x.flip({1}); });
   add("flipud", [](Term x) { return x.flip({0}); });

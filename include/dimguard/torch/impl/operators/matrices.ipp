@@ -38,6 +38,31 @@ inline Term tensordot(Call c) {
   return left.matmul(matrix(1, sizes).swap(0, 1)).reshape(sizes);
 }
 
+inline Term kronecker(Term a, Term b) {
+  Dims left;
+  Dims right;
+  Dims merged;
+  for (std::int64_t axis = -std::max(a.rank(), b.rank()); axis < 0; ++axis) {
+    const Dim outer = -axis <= a.rank() ? a.size(axis) : Dim(1);
+    const Dim inner = -axis <= b.rank() ? b.size(axis) : Dim(1);
+    left.insert(left.end(), {outer, 1});
+    right.insert(right.end(), {1, inner});
+    merged.push_back(outer * inner);
+  }
+  return (a.reshape(left) * b.reshape(right)).reshape(merged);
+}
+
+inline Term matrix_power(Call c) {
+  expect(c->integer(1) >= 0, "a negative power has no lowering");
+  Term square = c[0];
+  Term result;
+  for (std::int64_t rest = c->integer(1); rest > 0; rest /= 2) {
+    if (rest % 2 == 1) result = result ? result.matmul(square) : square;
+    if (rest > 1) square = square.matmul(square);
+  }
+  return result ? result : square.coordinates(-2).eq(square.coordinates(-1)).expand(square.sizes());
+}
+
 inline Term einsum(Call c) {
   std::string equation = c->text(0);
   std::erase(equation, ' ');
@@ -104,11 +129,26 @@ DIMGUARD_INLINE void add_matrices(const Table& add) {
     const Term rows = pairs.reshape(pairs.sizes_with(pairs.rank() - 2, to_end, {width}));
     return linear(rows, c[2].reshape({c[2].size(0), width}), c.optional("bias"));
   });
+  add("inner", [](Term a, Term b) {
+    if (a.rank() == 0 || b.rank() == 0) return a * b;
+    const Dims kept = b.sizes(0, b.rank() - 1);
+    return a.matmul(b.reshape({product(kept), b.size(-1)}).swap(0, 1))
+        .reshape(a.sizes_with(a.rank() - 1, to_end, kept));
+  });
+  add("kron", kronecker);
+  add("linalg_multi_dot chain_matmul", [](Call c) {
+    const Terms factors = c.list(0);
+    Term result = factors.at(0);
+    for (std::size_t i = 1; i < factors.size(); ++i) result = result.matmul(factors[i]);
+    return result;
+  });
+  add("matrix_power linalg_matrix_power", matrix_power);
   add("tensordot", tensordot);
   add("einsum", einsum);
   add("cross linalg_cross", cross);
   add("det linalg_det", op::Det);
 
+  add("dist", [](Call c) { return vector_norm((c.cast(0) - c.cast(1)).flat(), c->real("p", 2), {0}, false); });
   add("cdist _cdist_forward", [](Call c) { return distances(c[0], c[1], c->real("p", 2)); });
   add("pdist _pdist_forward", [](Call c) {
     const Term all = distances(c[0], c[0], c->real("p", 2));

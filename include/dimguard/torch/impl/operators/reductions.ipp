@@ -130,6 +130,13 @@ DIMGUARD_INLINE void add_reductions(const Table& add) {
   add("all", [](Call c) { return ~(~c.as(0, ElementType::Bool)).any(tested_axes(c), c.keepdim()); });
   add("count_nonzero", [](Call c) { return c.as(0, ElementType::Bool).to(ElementType::Int64).sum(c.dims()); });
   add("logsumexp special_logsumexp", [](Call c) { return reduced(c, op::ReduceLogSumExp); });
+  add("sum_to_size", [](Call c) {
+    const Dims sizes =
+        joined(Dims(c[0].shape().rank() - std::min(c->sizes(1).size(), c[0].shape().rank()), 1), c->sizes(1));
+    Ints axes = c[0].axes();
+    std::erase_if(axes, [&](std::int64_t axis) { return !item(sizes, axis).is(1); });
+    return c[0].sum(axes, true).reshape(c->sizes(1));
+  });
   add("nansum nanmean", [](Call c) {
     const Term x = c.cast(0);
     const Term sum = where(x.is_nan(), 0, x).sum(c.dims(), c.keepdim());
@@ -141,8 +148,15 @@ DIMGUARD_INLINE void add_reductions(const Table& add) {
     return spread(c);
   });
 
+  add.under("prims.")("sum", [](Call c) { return c.cast(0).sum(c->integers("dims")); });
   add("linalg_vector_norm", [](Call c) { return vector_norm(c.cast(0), c->real("ord", 2), c.dims(), c.keepdim()); });
   add("norm", [](Call c) { return vector_norm(c.cast(0), c->real("p", 2), c.dims(), c.keepdim()); });
+  add("renorm", [](Call c) {
+    Ints others = c[0].axes();
+    std::erase(others, c.dim());
+    const Term norms = vector_norm(c[0], c->real("p"), others, true);
+    return c[0] * where(norms.gt(c->real("maxnorm")), c->real("maxnorm") / (norms + 1e-7), 1);
+  });
   add("linalg_norm", [](Call c) { return matrix_norm(c, c.dims()); });
   add("linalg_matrix_norm", [](Call c) { return matrix_norm(c, c->has("dim") ? c.dims() : Ints{-2, -1}); });
 }

@@ -160,7 +160,7 @@ DIMGUARD_INLINE void add_resampling(const Table& add) {
   add("affine_grid_generator", affine_grid);
   add("pixel_shuffle", pixel_shuffle);
   add("pixel_unshuffle", pixel_unshuffle);
-  add("channel_shuffle", [](Call c) {
+  add("channel_shuffle native_channel_shuffle", [](Call c) {
     const Term x = c[0];
     return x.reshape(x.sizes_with(1, 2, {c->size(1), floor_div(x.size(1), c->size(1))})).swap(1, 2).reshape(x.sizes());
   });

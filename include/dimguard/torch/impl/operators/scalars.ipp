@@ -88,6 +88,11 @@ DIMGUARD_INLINE void add_scalars(const Table& add) {
   const Table python = add.under("");
   python("torch.sym_max", [](Call c) { return either(c, [](Dim a, Dim b) { return max(a, b); }, op::Max); });
   python("torch.sym_min", [](Call c) { return either(c, [](Dim a, Dim b) { return min(a, b); }, op::Min); });
+  python("torch.sym_sum", [](Call c) {
+    Dim sum = 0;
+    for (const Dim size : c->sizes(0)) sum += size;
+    return TorchValue(sum);
+  });
   python("torch.sym_not", [](Call c) { return TorchValue(!holds(c, 0)); });
   python("torch.sym_ite", [](Call c) {
     return on_sizes(c) ? TorchValue(select(holds(c, 0), c->size(1), c->size(2)))

@@ -85,6 +85,7 @@ DIMGUARD_INLINE void add_losses(const Table& add);
 DIMGUARD_INLINE void add_matrices(const Table& add);
 DIMGUARD_INLINE void add_normalization(const Table& add);
 DIMGUARD_INLINE void add_pooling(const Table& add);
+DIMGUARD_INLINE void add_quantization(const Table& add);
 DIMGUARD_INLINE void add_recurrent(const Table& add);
 DIMGUARD_INLINE void add_reductions(const Table& add);
 DIMGUARD_INLINE void add_resampling(const Table& add);

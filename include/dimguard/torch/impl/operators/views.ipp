@@ -183,6 +183,10 @@ inline void add_reshapes(const Table& add) {
   add("unsqueeze", [](Call c) { return reshaping(c, c[0].unsqueeze(c->integer("dim"))); });
   add("atleast_1d.default", [](Call c) { return reshaping(c, c[0].unsqueeze(0, 1 - c[0].rank())); });
   add("atleast_2d.default", [](Call c) { return reshaping(c, c[0].unsqueeze(0, 2 - c[0].rank())); });
+  add("atleast_3d.default", [](Call c) {
+    const Term matrix = c[0].unsqueeze(0, 2 - c[0].rank());
+    return reshaping(c, matrix.unsqueeze(-1, 3 - matrix.rank()));
+  });
   add("resize", [](Call c) {
     const Dim count = product(c->sizes(1));
     return c[0].flat().slice(0, 0, count).pad(0, 0, max(count - c[0].count(), 0)).reshape(c->sizes(1));
@@ -209,6 +213,10 @@ inline void add_slices(const Table& add) {
   add("as_strided_scatter", [](Call c) { return c[0].put(strided(c, c[0].positions()), c[1]); });
 
   add("diagonal", [](Call c) { return view(c, diagonal(c, c[0])); });
+  add("linalg_diagonal", [](Call c) {
+    return view(c, diagonal_of(c[0], c->size("offset", 0), c->integer("dim1", -2), c->integer("dim2", -1)));
+  });
+  add("diagflat", [](Call c) { return embedded_diagonal(c[0].flat(), c->size("offset", 0)); });
   add("diagonal_scatter", [](Call c) { return c[0].put(diagonal(c, c[0].positions()), c[1]); });
   add("fill_diagonal", [](Call c) {
     expect(c[0].rank() == 2 && !c->flag("wrap"), "it has a lowering only for a matrix, without wrapping");
@@ -237,7 +245,7 @@ DIMGUARD_INLINE void add_views(const Table& add) {
   add("permute", [](Call c) { return view(c, c[0].permute(c->integers(1))); });
   add("transpose swapaxes swapdims", [](Call c) { return view(c, c[0].swap(c->integer(1), c->integer(2))); });
   add("t", [](Call c) { return view(c, c[0].swap(0, -1)); });
-  add("mT mH", [](Call c) { return view(c, c[0].swap(-2, -1)); });
+  add("mT mH adjoint", [](Call c) { return view(c, c[0].swap(-2, -1)); });
   add("numpy_T", [](Call c) {
     const Ints axes = c[0].axes();
     return view(c, c[0].permute({axes.rbegin(), axes.rend()}));
@@ -247,6 +255,15 @@ DIMGUARD_INLINE void add_views(const Table& add) {
   add("alias detach lift_fresh positive resolve_conj resolve_neg", [](Call c) { return c->argument(0); });
   add("to type_as contiguous", converted);
   add("clone _to_copy", [](Call c) { return c[0]; });
+  const Table primitive = add.under("prims.");
+  primitive("convert_element_type", [](Call c) { return c[0]; });
+  primitive("broadcast_in_dim", [](Call c) {
+    const Ints places = c->integers(2);
+    Dims sizes(c->sizes(1).size(), 1);
+    for (const std::int64_t axis : c[0].axes())
+      sizes.at(static_cast<std::size_t>(item(places, axis))) = c[0].size(axis);
+    return c[0].reshape(sizes).expand(c->sizes(1));
+  });
   add("copy", [](Call c) {
     const Term source = c.cast(1);
     return source.reshape(source.sizes(std::max<std::int64_t>(source.rank() - c[0].rank(), 0))).expand(c[0].sizes());
