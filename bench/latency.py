@@ -27,7 +27,7 @@ LEVELS = {"default": ort.GraphOptimizationLevel.ORT_ENABLE_ALL, "none": ort.Grap
 
 
 class Net:
-    """A graph with one input, `x`, whose sizes are given as name and example, or as a number."""
+    """A graph whose first input is `x`, whose sizes are given as name and example, or as a number."""
 
     def __init__(self, *sizes: tuple[str, int] | int, opset: int = 17) -> None:
         self.rng = np.random.default_rng(0)
@@ -36,6 +36,15 @@ class Net:
         self.example = [size[1] if isinstance(size, tuple) else size for size in sizes]
         self.nodes: list[onnx.NodeProto] = []
         self.stored: list[onnx.TensorProto] = []
+        self.inputs = [helper.make_tensor_value_info("x", TensorProto.FLOAT, self.declared)]
+        self.feeds = {"x": self.rng.standard_normal(self.example, np.float32)}
+
+    def input(self, name: str, declared: Sequence[str | int], example: np.ndarray) -> str:
+        self.inputs.append(
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(example.dtype), declared)
+        )
+        self.feeds[name] = example
+        return name
 
     def constant(self, contents: Any) -> str:
         array = np.asarray(contents)
@@ -55,12 +64,10 @@ class Net:
     def __call__(self, op: str, *inputs: Any, **attributes: Any) -> str:
         return self.several(1, op, *inputs, **attributes)[0]
 
-    def finish(self, output: str) -> tuple[onnx.ModelProto, Feeds]:
-        x = helper.make_tensor_value_info("x", TensorProto.FLOAT, self.declared)
-        y = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self.nodes, "net", [x], [y], self.stored)
-        model = helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", self.opset)])
-        return model, {"x": self.rng.standard_normal(self.example, np.float32)}
+    def finish(self, *outputs: str) -> tuple[onnx.ModelProto, Feeds]:
+        declared = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None) for output in outputs]
+        graph = helper.make_graph(self.nodes, "net", self.inputs, declared, self.stored)
+        return helper.make_model(graph, ir_version=10, opset_imports=[helper.make_opsetid("", self.opset)]), self.feeds
 
     def view(self, x: str, like: str, *last: int) -> str:
         """Reshapes to the first two sizes of `like`, and then `last`."""

@@ -8,22 +8,8 @@ namespace passes = dg::passes;
 using dg::detail::concat;
 using rule_cases::check_rows;
 using rule_cases::stays;
-
-/// Keeps a row's text alive until the end of the statement.
-struct Text {
-  template <class... Words>
-  explicit Text(const Words&... words) : text(concat(words...)) {}
-  operator const char*() const { return text.c_str(); }
-  std::string text;
-};
-
-/// A node that gives a constant of distinct small numbers, none of which is 0.
-std::string weight(const std::string& name, const dg::Ints& sizes) {
-  std::vector<double> numbers(dg::Tensor(dg::ElementType::Float, sizes).count());
-  int next = name.back() * 7 + name.front();
-  for (double& number : numbers) number = (next += 5) % 16 / 8.0 - 0.9375;
-  return concat(name, " = Constant<value = float[", dg::detail::join(sizes), "] {", dg::detail::join(numbers), "}>() ");
-}
+using rule_cases::Text;
+using rule_cases::weight;
 
 /// `line` for each i below `count`, with `#` standing for i.
 std::string repeated(int count, const std::string& line, const char* separator = " ") {

@@ -19,10 +19,27 @@ inline constexpr const char* stays = nullptr;
 struct Row {
   const char* rule;
   const char* inputs;
-  const char* body;       ///< its outputs are `y`, and `z` if it has one
+  const char* body;       ///< its outputs are `y`, and `z` and `third` if it has them
   const char* operators;  ///< what the pass leaves, or `stays`
   int opset = 18;
 };
+
+/// Keeps a row's text alive until the end of the statement.
+struct Text {
+  template <class... Words>
+  explicit Text(const Words&... words) : text(dg::detail::concat(words...)) {}
+  operator const char*() const { return text.c_str(); }
+  std::string text;
+};
+
+/// A node that gives a constant of distinct small numbers, none of which is 0.
+inline std::string weight(const std::string& name, const dg::Ints& sizes) {
+  std::vector<double> numbers(dg::Tensor(dg::ElementType::Float, sizes).count());
+  int next = name.back() * 7 + name.front();
+  for (double& number : numbers) number = (next += 5) % 16 / 8.0 - 0.9375;
+  return dg::detail::concat(name, " = Constant<value = float[", dg::detail::join(sizes), "] {",
+                            dg::detail::join(numbers), "}>() ");
+}
 
 /// The constants that every row can use: `iN` is an integer, `lN` a list of one, `lN_M` a longer list, and `m` a minus.
 inline std::string constants() {
@@ -42,8 +59,9 @@ inline std::string text_of(const Row& row) {
   const bool has_z = programs::contains(row.body, "z =") || programs::contains(row.body, "z,");
   // Functions follow the graph's closing brace.
   const bool is_closed = programs::contains(row.body, "<domain");
-  return dg::detail::concat("g (", row.inputs, ") => (y", has_z ? ", z" : "", ") <", constants(), "> {\n", row.body,
-                            is_closed ? "" : "\n}");
+  return dg::detail::concat("g (", row.inputs, ") => (y", has_z ? ", z" : "",
+                            programs::contains(row.body, "third =") ? ", third" : "", ") <", constants(), "> {\n",
+                            row.body, is_closed ? "" : "\n}");
 }
 
 /// Inputs in which `n` and `m` have these sizes. `extreme` ones hold NaN, infinities and -0.

@@ -151,6 +151,9 @@ TEST_CASE("remove-reshape") {
       {"view-chain", list_x, "a = Unsqueeze(x, l0) b = Unsqueeze(a, l2) y = Unsqueeze(b, l0)", "Unsqueeze"},
       {"view-chain", list_x, "a = Unsqueeze<axes = [0]>(x) y = Unsqueeze<axes = [2]>(a)", "Unsqueeze", 9},
       {"view-chain", four_columns, "a = Reshape(x, l0_2_2) b = Flatten(a) y = Relu(b)", "Relu"},
+      {"channel-map-before-view", two_columns, "a = MatMul(x, w) b = Unsqueeze(a, l0) y = Add(v, b)", "MatMul Add Unsqueeze"},
+      {"channel-map-before-view", "float[n, 2, 2] x", "a = Conv(x, kernel) b = Squeeze(a, l2) y = Mul(b, v)", "Conv Mul Squeeze"},
+      {"channel-map-before-view", "float[n, 2, 3] x", "a = Conv(x, kernel) b = Unsqueeze(a, l0) y = Mul(b, v)", stays},
       {"view-chain", table_x, "a = Unsqueeze(x, l1) y = Transpose<perm = [1, 0, 2]>(a)", "Unsqueeze"},
       {"view-chain", table_x, "a = Unsqueeze(x, l1) y = Transpose<perm = [2, 1, 0]>(a)", stays},
       {"view-chain", "float[n, m, 4] x", "a = Unsqueeze(x, l0) t = Constant<value_ints = [0, 0, 0, 2, 2]>() y = Reshape(a, t)", stays},
@@ -167,14 +170,26 @@ TEST_CASE("simplify-transposes") {
       {"transpose-chain", signal_x, "a = Transpose<perm = [1, 2, 0]>(x) y = Transpose<perm = [0, 2, 1]>(a)", "Transpose"},
       {"transpose-chain", signal_x, "a = Transpose(x) b = Transpose(a) y = Relu(b)", "Relu"},
       {"transpose-chain", signal_x, "a = Transpose(x) b = Softmax(a) y = Transpose(b)", stays},
-      {"transpose-across-elementwise", signal_x, R"(a = Transpose<perm = [0, 2, 1]>(x) b = Add(a, v) c = Tanh(b) d = Mul(b, c)
+      {"fewest-transposes", signal_x, R"(a = Transpose<perm = [0, 2, 1]>(x) b = Add(a, v) c = Tanh(b) d = Mul(b, c)
           y = Transpose<perm = [0, 2, 1]>(d))", "Add Tanh Mul"},
-      {"transpose-across-elementwise", table_x, "a = Transpose(x) b = Swish(a) y = Transpose(b)", "Swish", 24},
-      {"transpose-across-elementwise", signal_x, "a = Transpose(x) z = Tanh(a) y = Transpose(z)", stays},
-      {"transpose-across-elementwise", "float[n, m] x, float[n, m] u", "a = Add(x, u) y = Transpose(a)", stays},
-      {"shared-transpose", "float[n, 2, 3] x, float[m, 2, 3] u", R"(a = Transpose<perm = [1, 2, 0]>(x)
+      {"fewest-transposes", table_x, "a = Transpose(x) b = Swish(a) y = Transpose(b)", "Swish", 24},
+      {"fewest-transposes", signal_x, "a = Transpose(x) z = Tanh(a) y = Transpose(z)", "Tanh Transpose"},
+      {"fewest-transposes", "float[n, m] x, float[n, m] u", "a = Add(x, u) y = Transpose(a)", stays},
+      {"fewest-transposes", "float[n, 2, 3] x, float[m, 2, 3] u", R"(a = Transpose<perm = [1, 2, 0]>(x)
           b = Transpose<perm = [1, 2, 0]>(u) y = Concat<axis = -1>(a, b))", "Concat Transpose"},
-      {"shared-transpose", "float[n, n, n] x", "a = Transpose<perm = [1, 2, 0]>(x) b = Transpose(x) y = Add(a, b)", stays},
+      {"fewest-transposes", "float[n, n, n] x", "a = Transpose<perm = [1, 2, 0]>(x) b = Transpose(x) y = Add(a, b)", stays},
+      {"fewest-transposes", signal_x, R"(a = Transpose<perm = [0, 2, 1]>(x) b = Pad(a, border) c = Slice(b, l1, far, l1)
+          d = ReduceSum(c, l1) e = Mul(c, d) f = Concat<axis = 2>(e, c) y = Transpose<perm = [0, 2, 1]>(f))",
+          "Pad Slice ReduceSum Mul Concat"},
+      {"fewest-transposes", "float[n, 2, 2, 3] x", R"(a = Transpose<perm = [0, 2, 3, 1]>(x) s = Constant<value = float[4] {1, 2, 3, 1}>()
+          b = Resize(a, , s) y = Transpose<perm = [0, 3, 1, 2]>(b))", "Resize"},
+      {"fewest-transposes", signal_x, R"(a = Transpose<perm = [0, 2, 1]>(x) b = QuantizeLinear<axis = 2>(a, positive)
+          c = DequantizeLinear<axis = 2>(b, positive) y = Transpose<perm = [0, 2, 1]>(c))", "QuantizeLinear DequantizeLinear"},
+      // Three Transposes become one, although no single one can be moved with a gain.
+      {"fewest-transposes", "float[n, m] x, float[n, m] u, float[m, n] t", R"(a = Transpose(x) b = Transpose(u) c = Mul(a, t)
+          d = Add(c, b) z = Transpose(d) e = Sub(c, a) y = Transpose(e))", "Transpose Mul Add Sub"},
+      // One Transpose would be left of two, but of a larger tensor.
+      {"fewest-transposes", "float[64, 2, 1] x, float[1, 2, 64] u", "a = Transpose(x) b = Transpose(u) y = Add(a, b)", stays},
       {"transpose-into-gemm", table_x, "a = Transpose(x) y = MatMul(a, x)", "Gemm"},
       {"transpose-into-gemm", table_x, "a = Transpose(x) y = Gemm<transB = 1>(a, a)", "Gemm"},
       {"transpose-into-gemm", "int32[n, m] x", "a = Transpose(x) y = MatMul(a, x)", stays},

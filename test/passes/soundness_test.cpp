@@ -117,7 +117,7 @@ TEST_CASE("types of 8 bits or fewer meet no new operator") {
   CHECK(left_of("int4[1, 2, 3] x", "y = Transpose<perm = [1, 0, 2]>(x)", 21) == "Transpose");
   const char* turned = "a = Transpose(x) b = Cast<to = 1>(u) c = Add(a, b) y = Transpose(c)";
   CHECK(left_of("float[2, 3] x, int8[3, 2] u", turned, 19) == "Transpose Cast Add");
-  CHECK(left_of("float[2, 3] x, float8e5m2[3, 2] u", turned, 19) == "Transpose Cast Add Transpose");
+  CHECK(left_of("float[2, 3] x, float8e5m2[3, 2] u", turned, 19) == "Cast Transpose Add");
 }
 
 TEST_CASE("a size is read by a plain Shape") {

@@ -1,8 +1,9 @@
 """Optimizes seeded random graphs, and has ONNX Runtime run each before and after, at sizes that include 0 and 1.
 
 The result must run wherever the original does and give the same outputs, also under ONNX Runtime's own optimizations.
-It must pass ONNX's checker and have no more nodes, and optimizing it again must change nothing. Even seeds are general
-graphs; odd ones are aimed at the rules. A fifth are in half precision, and a third get ill-conditioned data.
+It must pass ONNX's checker and have no more nodes, and optimizing it again must change nothing. Two seeds in seven are
+aimed at the fusions, with flags that let them fire. Of the others, even ones are general graphs and odd ones are aimed at
+the rules. A fifth are in half precision, and a third get ill-conditioned data.
 """
 
 import argparse
@@ -19,14 +20,17 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime as ort
+from fusion_steps import fusion_graph
 from random_graphs import departure, is_half, isolated, plain_session, random_graph, runnable_bytes, runs_of
 from rewrite_steps import aimed_graph
 
 Run = tuple[dict[str, int], dict[str, np.ndarray], list[np.ndarray]]  # sizes, inputs, outputs
 # The rules that may round differently.
-ROUNDING = ("fold-into-weights", "fuse-", "parallel-linears", "split-linear-add", "reciprocal-root")
+ROUNDING = ("fold-into-", "fuse-", "parallel-linears", "split-linear-add", "reciprocal-root")
 # With these, the runtime's kernel may add the same products in another order.
-REORDERING = ("transpose-into-gemm",)
+REORDERING = ("transpose-into-gemm", "fewest-transposes")
+# These save time, and may take more nodes.
+GROWING = ("unrolled-loop", "slice-assignment", "fuse-attention", "fuse-rotary-embeddings")
 
 
 @dataclass
@@ -36,8 +40,24 @@ class Verdict:
     rules: set[str] = field(default_factory=set)
 
 
+def is_for_fusions(seed: int) -> bool:
+    return seed % 7 >= 5
+
+
 def graph_of(seed: int) -> onnx.ModelProto:
-    return aimed_graph(seed) if seed % 2 else random_graph(seed)
+    return fusion_graph(seed) if is_for_fusions(seed) else aimed_graph(seed) if seed % 2 else random_graph(seed)
+
+
+def least_size(seed: int) -> int:
+    """Attention is fused only where no size can be 0."""
+    return int(is_for_fusions(seed) and seed % 4 != 0)
+
+
+def flags_of(seed: int) -> list[str]:
+    if not is_for_fusions(seed):
+        return []
+    flags = ["--passes", "unroll-loops,fuse-swish,fuse-group-norms,optimize", "--dim", f"*={least_size(seed)}.."]
+    return [*flags, "--target", "onnxruntime" if seed % 11 < 5 else "standard"]
 
 
 def follows_spec(model: onnx.ModelProto, held: dict[str, np.ndarray]) -> bool:
@@ -55,7 +75,7 @@ def reference_runs(model: onnx.ModelProto, seed: int) -> list[Run]:
     return [
         (sizes, {each.name: held[each.name] for each in model.graph.input}, [held[o.name] for o in model.graph.output])
         for sizes, held in runs_of(model, seed)
-        if follows_spec(model, held)
+        if follows_spec(model, held) and all(size >= least_size(seed) for size in sizes.values())
     ]
 
 
@@ -123,8 +143,8 @@ def passes_checker(model: onnx.ModelProto) -> bool:
     return True
 
 
-def optimize(program: Path, source: Path, target: Path) -> Any:
-    done = subprocess.run([program, "optimize", source, "-o", target, "--json"], capture_output=True, text=True)
+def optimize(program: Path, source: Path, target: Path, flags: Sequence[str]) -> Any:
+    done = subprocess.run([program, "optimize", source, "-o", target, "--json", *flags], capture_output=True, text=True)
     return json.loads(done.stdout) if done.returncode == 0 else f"exit {done.returncode}: {done.stderr.strip()}"
 
 
@@ -134,7 +154,7 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
         return Verdict()
     original, once, twice = (folder / f"{name}.onnx" for name in ("original", "once", "twice"))
     onnx.save(model, original)
-    if isinstance(report := optimize(program, original, once), str):
+    if isinstance(report := optimize(program, original, once, flags_of(seed)), str):
         return Verdict(report)
     rules = {f"{run['pass']}: {rule}" for run in report["passes"] for rule in run["rules"]}
     verdict = Verdict("", [sizes for sizes, _, _ in runs], rules)
@@ -153,9 +173,9 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
         verdict.fault = f"under ONNX Runtime's optimizations: {why}"
     elif passes_checker(model) and not passes_checker(result):
         verdict.fault = "ONNX's checker refuses the result"
-    elif report["nodes_after"] > report["nodes_before"]:
+    elif report["nodes_after"] > report["nodes_before"] and not any(name in rule for rule in rules for name in GROWING):
         verdict.fault = "there are more nodes"
-    elif isinstance(again := optimize(program, once, twice), str):
+    elif isinstance(again := optimize(program, once, twice, flags_of(seed)), str):
         verdict.fault = f"optimizing again: {again}"
     elif changes := [f"{run['pass']} {list(run['rules'])}" for run in again["passes"] if run["changed"]]:
         verdict.fault = f"optimizing again changes it: {changes[0]}"
@@ -166,11 +186,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=400, help="how many graphs")
+    parser.add_argument("--count", type=int, default=480, help="how many graphs")
+    parser.add_argument(
+        "--step", type=int, default=1, help="between seeds; with 7 and --first 5, all graphs are aimed at the fusions"
+    )
     parser.add_argument("--keep", type=Path, help="a folder for the graphs at fault")
     parser.add_argument("--rules", action="store_true", help="list in how many graphs each rule fired")
     arguments = parser.parse_args()
-    seeds = range(arguments.first, arguments.first + arguments.count)
+    seeds = range(arguments.first, arguments.first + arguments.count * arguments.step, arguments.step)
 
     with tempfile.TemporaryDirectory() as folder:
         verdicts = isolated(lambda seed: judge(arguments.build / "dimguard", Path(folder), seed), seeds)

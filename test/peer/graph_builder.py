@@ -39,6 +39,7 @@ class Builder:
         self.inputs: list[onnx.ValueInfoProto] = []
         self.initializers: list[onnx.TensorProto] = []
         self.computed: list[Value] = []
+        self.outputs: list[Value] = []  # that a step wants, although nodes read them
         self.tensors: list[Value] = []  # of floats: what the next step may work on
         self.sizes: list[Value] = []  # int64[1] values that are computed from shapes
         self._names = 0

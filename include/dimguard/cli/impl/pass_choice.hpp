@@ -8,7 +8,7 @@ namespace dimguard::detail::cli {
 /// The built-in passes, then the user's. Throws `UsageError` if two share a name.
 DIMGUARD_INLINE std::vector<AnyPass> known_passes(const Invocation& invocation);
 
-/// --passes and --skip, for the commands that rewrite.
+/// --passes, --skip and --target, for the commands that rewrite.
 DIMGUARD_INLINE std::vector<Option> pass_options();
 
 /// What --passes and --skip select. By default that is the built-in pipeline, the user's passes, and the pipeline again

@@ -10,10 +10,13 @@
 namespace dimguard::detail::cli {
 
 DIMGUARD_INLINE std::vector<AnyPass> known_passes(const Invocation& invocation) {
-  std::vector<AnyPass> known{make_any_pass(passes::Optimize{})};
-  passes::for_each_builtin([&](const auto& pass, passes::Use use) {
+  const passes::Target target =
+      invocation.arguments.text("--target") == "onnxruntime" ? passes::Target::OnnxRuntime : passes::Target::Standard;
+  std::vector<AnyPass> known{make_any_pass(passes::Optimize{target})};
+  const auto add_listed = [&](const auto& pass, passes::Use use) {
     if (use != passes::Use::UnlistedStep) known.push_back(make_any_pass(pass));
-  });
+  };
+  passes::for_each_builtin(add_listed, target);
   for (const AnyPass& own : invocation.own_passes) {
     if (std::any_of(known.begin(), known.end(), [&](const AnyPass& pass) { return pass.name == own.name; })) {
       throw UsageError(concat("two passes are called ", quote(own.name), "; give yours a 'name' of its own"));
@@ -25,7 +28,11 @@ DIMGUARD_INLINE std::vector<AnyPass> known_passes(const Invocation& invocation) 
 
 DIMGUARD_INLINE std::vector<Option> pass_options() {
   return {{.names = "--passes", .value = "A,B", .help = "Run these, in order; see 'dimguard passes'", .repeated = true},
-          {.names = "--skip", .value = "A,B", .help = "Leave these passes out", .repeated = true}};
+          {.names = "--skip", .value = "A,B", .help = "Leave these passes out", .repeated = true},
+          {.names = "--target",
+           .value = "NAME",
+           .help = "With onnxruntime, fusions may use its com.microsoft operators",
+           .choices = {"standard", "onnxruntime"}}};
 }
 
 inline const AnyPass& pass_named(const std::vector<AnyPass>& known, const std::string& name) {

@@ -6,9 +6,10 @@ namespace dimguard::passes {
 
 DIMGUARD_INLINE PassList Optimize::parts() const {
   PassList round;
-  for_each_builtin([&](const auto& pass, auto use) {
+  const auto add_step = [&](const auto& pass, auto use) {
     if constexpr (use() != Use::OnRequest) round.add(pass);
-  });
+  };
+  for_each_builtin(add_step, target);
   return PassList().add(Repeat{std::move(round)});
 }
 

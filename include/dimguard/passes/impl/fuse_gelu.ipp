@@ -20,7 +20,8 @@ DIMGUARD_INLINE void FuseGelu::operator()(Rewriter<needs>& rw) const {
           .exclusive();
     };
     const auto exact = 1 + Erf(either(x / std::numbers::sqrt2, x * (1 / std::numbers::sqrt2)));
-    const auto approximate = 1 + Tanh(root_of_two_over_pi * (x + 0.044715 * either(Pow(x, 3), x * x * x)));
+    const auto cubic = either(0.044715 * either(Pow(x, 3), x * x * x), 0.044715 * x * x * x);
+    const auto approximate = 1 + Tanh(root_of_two_over_pi * (x + cubic));
     return rule_set(gated("gelu", exact).to(Gelu(x)),
                     gated("tanh-gelu", approximate).to(Gelu(x).with({"approximate", "tanh"})));
   }();

@@ -40,6 +40,27 @@ inline Result without_view_before(BasicRewriter& rw, Node node, Node producer) {
   return viewed_directly(rw, node, value);
 }
 
+/// Applies `map`, an operator with a constant for each channel, to the result of `layer` instead of to its view. There
+/// it can become part of the layer's weights.
+inline Result mapped_before_view(BasicRewriter& rw, Node map, Node view, Node layer, Value numbers) {
+  const Shape& from = layer.output().shape();
+  const Shape& to = view.output().shape();
+  const Tensor& tensor = *numbers.tensor();
+  if (!from.ranked() || !to.ranked() || from.rank() < 2 || (layer.op() == op::MatMul && from.rank() != 2))
+    return decline("the layer's channels are not its second axis");
+  const auto count = static_cast<std::int64_t>(tensor.count());
+  const auto behind = static_cast<std::size_t>(std::find(tensor.sizes().rbegin(), tensor.sizes().rend(), count) -
+                                               tensor.sizes().rbegin());
+  if (count < 2 || behind == tensor.rank() || !from[1].is(count) || !size_from_back(to, behind).is(count) ||
+      !same_size(rw, map, product(from.dims().subspan(2)), product(to.dims().last(behind)))) {
+    return decline("the constant does not vary along the layer's channels alone");
+  }
+  Ints sizes(from.rank() - 1, 1);
+  sizes.front() = count;
+  const Value mapped = rw.add_like(map, {layer.output(), rw.literal(tensor.reshaped(sizes))}).output();
+  return with_input(rw, view, 0, mapped);
+}
+
 }  // namespace detail
 
 DIMGUARD_INLINE void RemoveReshape::operator()(Rewriter<needs>& rw) const {
@@ -55,6 +76,12 @@ DIMGUARD_INLINE void RemoveReshape::operator()(Rewriter<needs>& rw) const {
           .to(without_inner_views, matched),
       rule("view-across-elementwise", view(having(Trait::Elementwise)(etc).exclusive().as(inner), etc))
           .to(without_view_before, matched, inner),
+      rule("channel-map-before-view",
+           one_of(Add, Mul)(view(one_of(Conv, Gemm, MatMul)(x, k, etc).as(y), etc).as(inner), c))
+          .when(shape(inner) == shape(matched))
+          .when("it is float, double or float16", has_common_float, matched)
+          .exclusive()
+          .to(mapped_before_view, matched, inner, y, c),
       // The rewriter accepts this if the view only drops or restores the reduced axes.
       rule("keepdims", view(having(Trait::Reduction)(others).exclusive().as(inner), etc))
           .to(like(inner)(others).with(

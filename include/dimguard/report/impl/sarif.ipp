@@ -37,6 +37,8 @@ inline Json rule_of(std::string_view id) {
        "Mark the dimension as dynamic if it must not be narrowed."},
       {"interface-mismatch", "Two models have different inputs or outputs.",
        "Give the inputs and outputs of both models the same names."},
+      {"may-be-empty", "A fused operator is not used, because its kernel refuses empty tensors.",
+       "State that the sizes are at least 1, with the `--dim` that the note names."},
       {"missing-weights", "A file of external weights is missing.",
        "Put the file into the model's folder."},
       {"narrowed-range", "A model holds for fewer sizes than were to be compared.",
