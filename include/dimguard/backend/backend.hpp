@@ -12,7 +12,9 @@ namespace dimguard {
 /// A model as a back end is given it. It refers to the model, which outlives the back end's use of it.
 class ModelView {
  public:
+  /// The program must outlive the view.
   ModelView(const AnyProgram& program) : model_(&detail::state_of(program).model), program_(&program) {}
+  /// For the library's own use.
   explicit ModelView(const detail::Model& model) : model_(&model) {}
 
   /// The main graph.
@@ -36,9 +38,11 @@ concept Backend = requires(const B& backend, const ModelView& model) {
 
 /// The reference evaluator as a back end.
 struct Evaluator {
-  RunOptions options{};
+  RunOptions options{};  ///< Your own kernels, and the limits of a run.
 
+  /// Its name in reports.
   static std::string name() { return "evaluator"; }
+  /// A function from the model's inputs to its outputs.
   DIMGUARD_INLINE std::function<Data(const Data&)> prepare(const ModelView& model) const;
 };
 
@@ -50,12 +54,14 @@ class AnyBackend {
  public:
   /// The reference evaluator.
   AnyBackend() : AnyBackend(Evaluator{}) {}
+  /// Holds a copy of any back end.
   template <class B>
     requires(!std::same_as<B, AnyBackend> && Backend<B>)
   AnyBackend(B backend)
       : name_(backend.name()),
         prepare_([held = std::move(backend)](const ModelView& model) { return held.prepare(model); }) {}
 
+  /// Its name in reports.
   const std::string& name() const { return name_; }
   /// For a program, each run first checks the inputs as `run` does.
   DIMGUARD_INLINE Runner prepare(const ModelView& model) const;

@@ -14,6 +14,7 @@ struct OnnxRuntime {
   /// Threads for one operator; 0 leaves the choice to it.
   int threads = 1;
 
+  /// Its name in reports.
   static std::string name() { return "onnxruntime"; }
   /// Whether its library can be loaded.
   static DIMGUARD_INLINE bool is_available();

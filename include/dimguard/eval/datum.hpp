@@ -17,18 +17,23 @@ struct DatumAccess;
 /// as an omitted input is. Copies share their storage.
 class Datum {
  public:
+  /// Which of the three it holds.
   enum class Kind : std::uint8_t { Nothing, Tensor, Sequence };
 
   /// Nothing.
   Datum() = default;
+  /// Holds this tensor.
   Datum(Tensor tensor) : kind_(Kind::Tensor), element_(tensor.type()), tensor_(std::move(tensor)) {}
   /// Throws `UsageError` unless all items have the element type.
   static DIMGUARD_INLINE Datum sequence(ElementType element, std::vector<Tensor> items);
 
+  /// What it holds.
   Kind kind() const { return kind_; }
   /// Whether it is anything but nothing.
   explicit operator bool() const { return kind_ != Kind::Nothing; }
+  /// Whether it holds a tensor.
   bool is_tensor() const { return kind_ == Kind::Tensor; }
+  /// Whether it holds a sequence.
   bool is_sequence() const { return kind_ == Kind::Sequence; }
   /// Of the tensor, or of the sequence's tensors.
   ElementType element_type() const { return element_; }

@@ -32,6 +32,7 @@ struct UnsupportedError : EvaluationError {
 /// One node and its inputs, as its kernel sees them. Input tensors are aligned, and must not be written.
 class KernelContext {
  public:
+  /// The evaluator makes one for each node that it runs.
   explicit KernelContext(detail::KernelFrame& frame, Node node) : frame_(&frame), node_(node) {}
 
   /// For attributes and the opset.

@@ -22,6 +22,7 @@ inline RuleFrame& frame_of(const ShapeContext& context);
 /// output that the rule does not set is unknown, so a rule may return wherever it lacks something.
 class ShapeContext {
  public:
+  /// Inference makes one for each node.
   explicit ShapeContext(detail::RuleFrame& frame, Node node) : frame_(&frame), node_(node) {}
 
   /// For attributes, the opset and optional inputs.
@@ -38,6 +39,7 @@ class ShapeContext {
 
   /// Sets an output, unless the node omits it.
   DIMGUARD_INLINE void set_output(std::size_t index, Type type);
+  /// States that the output is a tensor of this element type and shape.
   void set_output(std::size_t index, ElementType element, Shape shape) {
     set_output(index, Type::tensor(element, std::move(shape)));
   }
@@ -49,7 +51,9 @@ class ShapeContext {
   DIMGUARD_INLINE void require(Cond cond);
   /// Requires two sizes to be equal, and gives the plainer one.
   DIMGUARD_INLINE Dim unify(Dim a, Dim b);
+  /// Whether the facts known here make the condition true, false, or neither.
   DIMGUARD_INLINE Truth decide(Cond cond) const;
+  /// Whether it holds at every size. False only says that there is no proof.
   bool proven(Cond cond) const { return decide(cond) == Truth::True; }
   /// The plainest formula equal to `dim`. Outputs are simplified anyway.
   DIMGUARD_INLINE Dim simplify(Dim dim) const;

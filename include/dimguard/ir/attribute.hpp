@@ -41,27 +41,34 @@ class Attribute {
   // clang-format on
 
   Attribute() = default;
+  /// @{
+  /// A number.
   template <std::integral Integer>
   Attribute(std::string key, Integer value)
       : name(std::move(key)), kind(Kind::Int), integer(static_cast<std::int64_t>(value)) {}
   template <std::floating_point Real>
   Attribute(std::string key, Real value) : name(std::move(key)), kind(Kind::Float), real(static_cast<float>(value)) {}
+  /// @}
   /// Does not compile.
   template <std::derived_from<Dim> Size>
   Attribute(std::string key, Size size) : Attribute(std::move(key), size.Dim::operator std::int64_t()) {}
+  /// An element type, as its number in ONNX.
   Attribute(std::string key, ElementType type) : Attribute(std::move(key), static_cast<std::int64_t>(type)) {}
+  /// @{
+  /// A value of the kind that its C++ type implies.
   Attribute(std::string key, Ints values) : name(std::move(key)), kind(Kind::Ints), integers(std::move(values)) {}
   DIMGUARD_INLINE Attribute(std::string key, std::string value);
   DIMGUARD_INLINE Attribute(std::string key, std::vector<float> values);
   DIMGUARD_INLINE Attribute(std::string key, std::vector<std::string> values);
   DIMGUARD_INLINE Attribute(std::string key, Tensor value);
   DIMGUARD_INLINE Attribute(std::string key, detail::GraphData& graph);
+  /// @}
 
-  std::string name;
-  Kind kind = Kind::Undefined;
-  float real = 0;            ///< For `Kind::Float`.
-  std::int64_t integer = 0;  ///< For `Kind::Int`.
-  Ints integers;             ///< For `Kind::Ints`.
+  std::string name;             ///< As the operator's specification spells it.
+  Kind kind = Kind::Undefined;  ///< Which of the members below holds the value.
+  float real = 0;               ///< For `Kind::Float`.
+  std::int64_t integer = 0;     ///< For `Kind::Int`.
+  Ints integers;                ///< For `Kind::Ints`.
   /// For the other kinds, and never null for them. Read it through `Node`'s checked accessors.
   std::shared_ptr<const detail::AttributePayload> payload;
 };

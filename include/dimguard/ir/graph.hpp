@@ -27,16 +27,22 @@ class Value {
  public:
   /// No value: an omitted optional input or output. Every question but the test throws `UsageError`.
   Value() = default;
+  /// For the library's own use.
   explicit Value(detail::ValueData* data) : data_(data) {}
   /// Whether there is a value.
   explicit operator bool() const { return data_ != nullptr; }
+  /// Whether both are the same value, not whether their contents are equal.
   friend bool operator==(Value, Value) = default;
   /// By `id`, which is the same in every run, after no value.
   friend std::strong_ordering operator<=>(Value a, Value b) { return (a ? a.id() + 1 : 0) <=> (b ? b.id() + 1 : 0); }
 
+  /// Its name in the file.
   const std::string& name() const { return data().name; }
+  /// All that is known of it.
   const Type& type() const { return data().type; }
+  /// Of the tensor, or of a sequence's items.
   ElementType element_type() const { return type().element; }
+  /// Its sizes, as formulas.
   const Shape& shape() const { return type().shape; }
 
   /// The tensor of an initializer that can't be overridden, or of a Constant node, if its data is there; else null.
@@ -89,14 +95,18 @@ class Node {
  public:
   /// No node. Its `op()` is `op::Other` and it has no traits; every other question throws `UsageError`.
   Node() = default;
+  /// For the library's own use.
   explicit Node(detail::NodeData* data) : data_(data) {}
   /// Whether there is a node.
   explicit operator bool() const { return data_ != nullptr; }
+  /// Whether both are the same node.
   friend bool operator==(Node, Node) = default;
   /// By `id`, which is the same in every run, after no node. It does not tell which node runs first.
   friend std::strong_ordering operator<=>(Node a, Node b) { return (a ? a.id() + 1 : 0) <=> (b ? b.id() + 1 : 0); }
 
+  /// `op::Other` for an operator that the library does not know, and for no node.
   Op op() const { return data_ == nullptr ? op::Other : data_->op; }
+  /// The operator's name, as in "MatMul".
   DIMGUARD_INLINE const std::string& op_type() const;
   /// Empty for the default domain.
   DIMGUARD_INLINE const std::string& domain() const;
@@ -106,6 +116,7 @@ class Node {
   bool is(Trait wanted) const { return has_trait(traits(), wanted); }
   /// The version of its domain that is in force.
   int opset() const { return data().opset; }
+  /// Its name in the file, which may be empty.
   const std::string& name() const { return data().name; }
   /// How messages name it.
   std::string label() const { return detail::label(data()); }
@@ -120,27 +131,36 @@ class Node {
   std::size_t input_count() const { return data().inputs.size(); }
   /// No value if the input is omitted or past the end.
   Value input(std::size_t index) const { return Value(index < input_count() ? data_->inputs[index].value : nullptr); }
+  /// All inputs; one that is omitted is no value.
   DIMGUARD_INLINE Values inputs() const;
   /// The number of outputs, omitted ones included.
   std::size_t output_count() const { return data().outputs.size(); }
   /// No value if the output is omitted or past the end.
   Value output(std::size_t index = 0) const { return Value(index < output_count() ? data_->outputs[index] : nullptr); }
+  /// All outputs; one that is omitted is no value.
   DIMGUARD_INLINE Values outputs() const;
 
+  /// The attributes that it states; defaults are not among them.
   const Attributes& attributes() const { return data().attributes; }
   /// Null if it is absent.
   DIMGUARD_INLINE const Attribute* attribute(std::string_view name) const;
+  /// @{
   /// The typed accessors throw `ModelError` if the attribute has another type, or is absent and has no fallback.
   DIMGUARD_INLINE std::int64_t int_attribute(std::string_view name, std::optional<std::int64_t> fallback = {}) const;
   DIMGUARD_INLINE float float_attribute(std::string_view name, std::optional<float> fallback = {}) const;
   DIMGUARD_INLINE std::string_view string_attribute(std::string_view name,
                                                     std::optional<std::string_view> fallback = {}) const;
+  /// @}
+  /// The subgraph in this attribute.
   DIMGUARD_INLINE Graph graph_attribute(std::string_view name) const;
+  /// @{
   /// These give null if the attribute is absent.
   DIMGUARD_INLINE const Ints* ints_attribute(std::string_view name) const;
   DIMGUARD_INLINE const std::vector<float>* floats_attribute(std::string_view name) const;
   DIMGUARD_INLINE const std::vector<std::string>* strings_attribute(std::string_view name) const;
   DIMGUARD_INLINE const Tensor* tensor_attribute(std::string_view name) const;
+  /// @}
+  /// The graphs in its attributes, such as the branches of an If.
   DIMGUARD_INLINE std::vector<Graph> subgraphs() const;
 
   /// Whether it is in a graph: it has not been removed, and is not merely proposed.
@@ -161,12 +181,18 @@ class Node {
 /// The main graph, a branch or a loop body.
 class Graph {
  public:
+  /// For the library's own use.
   explicit Graph(detail::GraphData& data) : data_(&data) {}
+  /// Whether both are the same graph.
   friend bool operator==(Graph, Graph) = default;
 
+  /// Its name in the file.
   const std::string& name() const { return data_->name; }
+  /// Its inputs, in order.
   DIMGUARD_INLINE Values inputs() const;
+  /// Its outputs, in order.
   DIMGUARD_INLINE Values outputs() const;
+  /// The weights that it stores.
   DIMGUARD_INLINE Values initializers() const;
   /// Its own nodes, in topological order.
   DIMGUARD_INLINE std::vector<Node> nodes() const;

@@ -51,8 +51,11 @@ class Tensor {
   static DIMGUARD_INLINE Tensor borrow(ElementType type, Ints sizes, std::span<const std::byte> bytes,
                                        std::shared_ptr<const void> owner);
 
+  /// The type of its elements.
   ElementType type() const { return type_; }
+  /// Its size along each axis.
   const Ints& sizes() const { return sizes_; }
+  /// The number of its axes.
   std::size_t rank() const { return sizes_.size(); }
   /// The number of elements.
   std::size_t count() const { return count_; }

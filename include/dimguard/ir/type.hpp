@@ -11,7 +11,7 @@ namespace dimguard {
 
 /// What is known about the tensors of a sequence.
 struct SequenceItems {
-  std::optional<Dim> length{};
+  std::optional<Dim> length{};  ///< The number of items, if it is known.
   /// Each item's shape, if the length is a small number.
   std::optional<std::vector<Shape>> each{};
   /// If all items have one rank: per axis, the size that all of them have, if they do.
@@ -20,9 +20,10 @@ struct SequenceItems {
 
 /// A value's type. Every part may be unknown.
 struct Type {
+  /// Maps and optionals are `Other`.
   enum class Kind : std::uint8_t { Unknown, Tensor, Sequence, Other };
 
-  Kind kind = Kind::Unknown;
+  Kind kind = Kind::Unknown;                            ///< What sort of value it is.
   bool optional = false;                                ///< The tensor or sequence is wrapped in ONNX's `optional`.
   ElementType element = ElementType::Undefined;         ///< Of the tensor, or of the sequence's tensors.
   Shape shape{};                                        ///< Of a tensor. Unranked for all other kinds.

@@ -38,9 +38,9 @@ class CaseSource {
 
 /// A program, with inputs and what they should give. It comes from `traced_case` or `onnx_cases`.
 struct MatrixCase {
-  std::string name;
-  std::shared_ptr<const detail::matrix::CaseSource> source;
-  Tolerance tolerance{};
+  std::string name;                                          ///< Its row's heading, and what `cases` selects.
+  std::shared_ptr<const detail::matrix::CaseSource> source;  ///< Where its program and its inputs come from.
+  Tolerance tolerance{};                                     ///< For comparing its outputs.
 };
 
 /// A case for each folder among `paths`, or below one, that has a `model.onnx` or `model.onnxtxt`. It is named after

@@ -14,14 +14,15 @@ struct Exporter {
     OnnxRuntime,  ///< ONNX Runtime, on the saved file alone: we check no input for it.
   };
 
-  bool backed = false;
+  bool backed = false;  ///< Whether the policy is `Backed`; else it is `Oblivious`.
   /// Whether a violated DYNAMIC hint, and a declared shape that conflicts, are errors. Else they are warnings.
   bool strict = true;
-  passes::Decomposition decomposition = passes::Decomposition::None;
+  passes::Decomposition decomposition = passes::Decomposition::None;  ///< How far operators are decomposed.
   /// Whether the default pipeline runs last.
   bool optimized = false;
-  Runtime runtime = Runtime::Evaluator;
+  Runtime runtime = Runtime::Evaluator;  ///< What runs the result.
 
+  /// Whether all their choices are the same.
   bool operator==(const Exporter&) const = default;
 };
 

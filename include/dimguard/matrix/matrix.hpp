@@ -21,19 +21,19 @@ enum class MatrixStep : std::uint8_t {
 
 /// What came of one set of inputs.
 struct MatrixRun {
-  std::string inputs;  ///< Their sizes, as in `[2, 4] [4]`.
-  MatrixStep step = MatrixStep::None;
-  std::string error{};
+  std::string inputs;                  ///< Their sizes, as in `[2, 4] [4]`.
+  MatrixStep step = MatrixStep::None;  ///< Where it failed.
+  std::string error{};                 ///< The message, if it failed.
   /// A STATIC program refused other sizes than its example's, as it should. `step` is `None`, and `error` says how.
   bool rightly_refused = false;
 };
 
 /// One case, from one of its examples, under one exporter and hint.
 struct MatrixCell {
-  std::string case_name;
-  std::size_t example = 0;
-  Exporter exporter{};
-  Hint hint = Hint::Auto;
+  std::string case_name;    ///< The name of its `MatrixCase`.
+  std::size_t example = 0;  ///< The example's place among those of the case.
+  Exporter exporter{};      ///< How it was exported.
+  Hint hint = Hint::Auto;   ///< The hint of its dimensions.
 
   /// The most serious failure. A lost dimension stands for the refusals of other sizes, which it explains.
   MatrixStep step = MatrixStep::None;
@@ -41,12 +41,13 @@ struct MatrixCell {
   std::string error{};               ///< For a rejected cell, the compiler's sentence.
   /// The largest differences in all runs. Absent if nothing was compared; infinite if a shape or a NaN disagrees.
   std::optional<double> absolute{};
-  std::optional<double> relative{};
-  std::vector<std::string> guards{};
-  double seconds = 0;  ///< For the export and all runs.
+  std::optional<double> relative{};   ///< Like `absolute`, relative to the expected number.
+  std::vector<std::string> guards{};  ///< The guards that the export took, as text.
+  double seconds = 0;                 ///< For the export and all runs.
   /// The examples, then the validation inputs. One that fails does not keep the others from being compared.
   std::vector<MatrixRun> runs{};
 
+  /// Whether no step failed.
   bool success() const { return step == MatrixStep::None; }
   /// Whether it is neither a success nor rejected at compile time.
   bool failed() const { return step > MatrixStep::Rejected; }
@@ -54,16 +55,19 @@ struct MatrixCell {
 
 /// Which cells are run, and how.
 struct MatrixOptions {
+  /// @{
   /// Names, or shell patterns such as `oblivious-*-reloaded`. If empty, all.
   std::vector<std::string> cases{};
   std::vector<std::string> exporters{};
+  /// @}
+  /// The hints under which each case is exported.
   std::vector<Hint> hints{Hint::Static, Hint::Auto, Hint::Dynamic};
   /// End after the first cell that has `failed()`.
   bool stop_at_failure = false;
   /// For operators of the caller's own: their shape rules, or trust in their declared shapes, and their kernels.
   ShapeRules rules{};
-  bool trust_declared = false;
-  RunOptions evaluator{};
+  bool trust_declared = false;  ///< As in `ProgramOptions`.
+  RunOptions evaluator{};       ///< For the exporters that run on the evaluator.
   /// Called before each cell, of which only the first four members are set by then.
   std::function<void(std::size_t done, std::size_t total, const MatrixCell& next)> progress{};
 };

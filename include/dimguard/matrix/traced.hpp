@@ -13,10 +13,10 @@ namespace dimguard {
 struct CaseData {
   /// The case is exported from the sizes of each. Every export is checked on all of them, and on `validation`.
   std::vector<Data> examples{};
-  std::vector<Data> validation{};
+  std::vector<Data> validation{};  ///< Further inputs, on which the exported program is only run.
   /// The outputs for some inputs, computed without the traced function.
   std::function<Data(const Data&)> expected{};
-  Tolerance tolerance{};
+  Tolerance tolerance{};  ///< For comparing the outputs.
 };
 
 namespace detail::matrix {

@@ -10,8 +10,8 @@ namespace dimguard {
 
 /// A tensor and the name that its file gives it, which may be empty.
 struct StoredTensor {
-  std::string name;
-  Tensor tensor;
+  std::string name;  ///< Empty if the file gives none.
+  Tensor tensor;     ///< Its type, sizes and elements.
 };
 
 /// Reads a NumPy array if the file is one, and else a TensorProto. The tensor is aligned, and may map the file.

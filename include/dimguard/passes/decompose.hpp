@@ -62,7 +62,7 @@ struct Decompose {
   static constexpr std::string_view name = "decompose";
   static constexpr std::string_view summary = "Replace the operators that the target opset lacks by simpler ones";
 
-  Decomposition level = Decomposition::Default;
+  Decomposition level = Decomposition::Default;  ///< How far it goes.
   /// The opset at which the program will be saved. If absent, its own.
   std::optional<int> opset{};
 

@@ -23,32 +23,32 @@ constexpr Hint strongest_hint() {
 /// An axis of this size.
 template <std::int64_t Number>
 struct Static {
-  static constexpr Hint hint = Hint::Static;
+  static constexpr Hint hint = Hint::Static;  ///< Its hint.
 };
 
 /// An axis whose size is a symbol that nothing may narrow, within inclusive bounds. One name is one size.
 template <detail::FixedString Text, std::int64_t Min = 0, std::int64_t Max = detail::no_bound>
 struct Dynamic {
-  static constexpr Hint hint = Hint::Dynamic;
+  static constexpr Hint hint = Hint::Dynamic;  ///< Its hint.
 };
 
 /// An axis whose size is a symbol that the program's operators, or code that has `Examples`, may narrow or fix.
 template <detail::FixedString Text, std::int64_t Min = 0, std::int64_t Max = detail::no_bound>
 struct Auto {
-  static constexpr Hint hint = Hint::Auto;
+  static constexpr Hint hint = Hint::Auto;  ///< Its hint.
 };
 
 /// An axis whose size is a formula of named ones, as in `Derived<"2*n + 1", Dynamic<"n">>`.
 template <detail::FixedString Text, class... Roots>
 struct Derived {
-  static constexpr Hint hint = detail::strongest_hint<Roots...>();
+  static constexpr Hint hint = detail::strongest_hint<Roots...>();  ///< The strongest hint of its roots.
 };
 
 /// An axis whose size an operation computes, from sizes whose strongest hint is `Strongest`. A STATIC one is a number
 /// by the time it is traced. One that depends on data is DYNAMIC.
 template <Hint Strongest>
 struct Computed {
-  static constexpr Hint hint = Strongest;
+  static constexpr Hint hint = Strongest;  ///< The strongest hint of what it was computed from.
 };
 
 }  // namespace dimguard

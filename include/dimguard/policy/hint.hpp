@@ -36,8 +36,8 @@ concept GuardMode = std::is_same_v<T, Backed> || std::is_same_v<T, Oblivious>;
 /// What may be done to a program's sizes: its guard mode, and the strongest hint among its input dimensions.
 template <GuardMode Guards, Hint Strongest>
 struct Policy {
-  using guards = Guards;
-  static constexpr Hint hint = Strongest;
+  using guards = Guards;                   ///< `Backed` or `Oblivious`.
+  static constexpr Hint hint = Strongest;  ///< The strongest hint that any dimension may have.
 };
 
 /// The policy of a program whose input dimensions have these hints.

@@ -61,10 +61,13 @@ class AnyProgram {
   std::span<const Finding> findings() const;
 
  protected:
+  /// Only a `Program` makes one.
   explicit AnyProgram(std::unique_ptr<detail::ProgramState> state);
-  // Protected, so that a program of one policy can't be moved into one of another.
+  /// @{
+  /// Protected, so that a program of one policy can't be moved into one of another.
   AnyProgram(AnyProgram&&) noexcept;
   AnyProgram& operator=(AnyProgram&&) noexcept;
+  /// @}
 
  private:
   friend struct detail::ProgramAccess;

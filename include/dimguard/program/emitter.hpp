@@ -76,11 +76,13 @@ class Emitter {
   }
   /// That constant, if there is one.
   std::optional<Ints> constant_reshape_target(const Shape& input, std::span<const Dim> target) const;
+  /// @{
   /// These take their lists as attributes or as inputs, whichever the opset wants.
   Value squeeze(Value input, const Ints& axes);
   Value unsqueeze(Value input, const Ints& axes);
   Value slice(Value input, const Ints& starts, const Ints& ends, const Ints& axes, const Ints& steps = {});
   Values split(Value input, std::int64_t axis, const Ints& sizes);
+  /// @}
   /// `op` is one of the Reduce operators; no axes means all.
   Value reduce(Op op, Value input, const Ints& axes, bool keep_dims);
 

@@ -14,23 +14,32 @@ class Inputs {
  public:
   /// One input.
   struct Entry {
+    /// @{
+    /// For the next input in order.
     Entry(Tensor tensor) : datum(std::move(tensor)) {}
     Entry(Datum given) : datum(std::move(given)) {}
+    /// @}
+    /// For the input of this name.
     Entry(std::string key, Datum given) : name(std::move(key)), datum(std::move(given)) {}
-    std::string name;
-    Datum datum;
+    std::string name;  ///< Empty if the entry goes by its place.
+    Datum datum;       ///< The input's contents.
   };
 
   Inputs() = default;
+  /// As in `{x, y}` or `{{"x", x}, {"y", y}}`.
   Inputs(std::initializer_list<Entry> entries) : entries_(entries) {}
+  /// @{
+  /// One for each input, in order.
   Inputs(const std::vector<Tensor>& tensors) : entries_(tensors.begin(), tensors.end()) {}
   Inputs(const Data& data) : entries_(data.begin(), data.end()) {}
+  /// @}
 
   /// Adds one; the name may be empty.
   Inputs& add(std::string name, Datum datum) {
     entries_.emplace_back(std::move(name), std::move(datum));
     return *this;
   }
+  /// As they were given.
   const std::vector<Entry>& entries() const { return entries_; }
 
  private:

@@ -26,8 +26,8 @@ struct InputHints {
   /// An input's name is that of its groups and its own, joined by dots: `cache.0.key`. Within a group, an empty name
   /// stands for the position.
   std::string name{};
-  std::vector<AxisHint> axes{};
-  std::vector<InputHints> parts{};
+  std::vector<AxisHint> axes{};     ///< For the axes of a tensor.
+  std::vector<InputHints> parts{};  ///< For the members of a tuple or struct.
 };
 
 /// One axis of an input's new shape: a number, a name, or neither, which leaves it open.

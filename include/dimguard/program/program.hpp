@@ -11,7 +11,7 @@ namespace dimguard {
 template <class P>
 class Program : public AnyProgram {
  public:
-  using policy = P;
+  using policy = P;  ///< Its policy.
 
  private:
   friend struct detail::ProgramAccess;

@@ -12,7 +12,9 @@ class DumpObserver : public Observer {
   /// Makes the folder, or throws `FileError`. Tensors of more than `most_elements` are abbreviated.
   DIMGUARD_INLINE explicit DumpObserver(std::string folder, std::size_t most_elements = 64);
 
+  /// Writes the program that the pass will get.
   DIMGUARD_INLINE void before_pass(std::string_view pass, const AnyProgram& program) override;
+  /// Writes the program that the pass left.
   DIMGUARD_INLINE void after_pass(const PassReport& report, const AnyProgram& program) override;
 
  private:

@@ -94,6 +94,7 @@ class BasicRewriter : public Emitter {
   bool try_replace(Value old_value, Value new_value, std::string_view rule = {}) {
     return try_replace(Values{old_value}, Values{new_value}, rule);
   }
+  /// Several values at once: all are replaced, or none.
   bool try_replace(const Values& old_values, const Values& new_values, std::string_view rule = {});
   /// Why the last `try_replace` returned false.
   const std::string& last_refusal() const { return refusal_; }

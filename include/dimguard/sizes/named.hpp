@@ -96,6 +96,7 @@ template <class Access, class S = Dim>
 concept CanSpecialize = CanGuard<Access, S>;
 
 // clang-format off
+/// @{
 /// The operations of `Dim` and `Cond`. The result has the names of both operands.
 template <class A, class B> requires detail::NamedDims<A, B> auto operator+(A a, B b) { return detail::DimFrom<A, B>(Dim(a) + Dim(b)); }
 template <class A, class B> requires detail::NamedDims<A, B> auto operator-(A a, B b) { return detail::DimFrom<A, B>(Dim(a) - Dim(b)); }
@@ -116,6 +117,7 @@ template <class A, class B> requires detail::NamedConds<A, B> auto operator&&(A 
 template <class A, class B> requires detail::NamedConds<A, B> auto operator||(A a, B b) { return detail::CondFrom<A, B>(Cond(a) || Cond(b)); }
 template <detail::FixedString... Names> DimOf<Names...> operator-(DimOf<Names...> a) { return DimOf<Names...>(-Dim(a)); }
 template <detail::FixedString... Names> CondOf<Names...> operator!(CondOf<Names...> a) { return CondOf<Names...>(!Cond(a)); }
+/// @}
 // clang-format on
 
 }  // namespace dimguard

@@ -18,26 +18,26 @@ struct PipelineOptions {
 
 /// How often one rule of a pass fired.
 struct RuleCount {
-  std::string rule;
-  std::size_t count = 0;
+  std::string rule;       ///< Its name.
+  std::size_t count = 0;  ///< How often it fired.
 };
 
 /// What one run of one pass did.
 struct PassReport {
-  std::string pass;
-  double seconds = 0;
-  bool changed = false;
-  bool converged = true;  ///< False if it stopped at a cap on its work.
-  std::size_t nodes_before = 0;
-  std::size_t nodes_after = 0;
+  std::string pass;                ///< Its name.
+  double seconds = 0;              ///< The time that it took.
+  bool changed = false;            ///< Whether it made an edit.
+  bool converged = true;           ///< False if it stopped at a cap on its work.
+  std::size_t nodes_before = 0;    ///< 0 for an IR that is no graph of ours.
+  std::size_t nodes_after = 0;     ///< Likewise.
   std::vector<RuleCount> rules{};  ///< In the order in which they first fired.
 };
 
 /// What a pipeline did.
 struct PipelineReport {
   std::vector<PassReport> passes;  ///< In the order in which they ran.
-  bool changed = false;
-  bool converged = true;  ///< False if a pass or a `Repeat` stopped at its cap.
+  bool changed = false;            ///< Whether any pass made an edit.
+  bool converged = true;           ///< False if a pass or a `Repeat` stopped at its cap.
 };
 
 }  // namespace dimguard

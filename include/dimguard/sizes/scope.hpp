@@ -59,9 +59,11 @@ class SizeQueries {
   DIMGUARD_INLINE std::span<const Finding> findings() const;
 
  protected:
-  // Protected, so that one scope can't be passed off as another.
+  /// @{
+  /// Protected, so that one scope can't be passed off as another.
   SizeQueries(const SizeQueries&) = default;
   SizeQueries& operator=(const SizeQueries&) = default;
+  /// @}
   ~SizeQueries() = default;
 
  private:

@@ -16,6 +16,7 @@ namespace dimguard {
 class MaybeConstant {
  public:
   constexpr MaybeConstant() = default;
+  /// Holds this number.
   constexpr explicit MaybeConstant(std::int64_t number) : number_(number), known_(true) {}
 
   /// Whether there is a number.
@@ -86,12 +87,15 @@ DIMGUARD_INLINE Cond operator||(Cond a, Cond b);
 DIMGUARD_INLINE Cond operator!(Cond cond);
 
 // clang-format off
+/// @{
 /// The same with a `bool` on one side. Unlike the built-in operators, these evaluate both sides.
 template <std::same_as<bool> Bool> Cond operator&&(Bool a, Cond b) { return Cond(a) && b; }
 template <std::same_as<bool> Bool> Cond operator&&(Cond a, Bool b) { return a && Cond(b); }
 template <std::same_as<bool> Bool> Cond operator||(Bool a, Cond b) { return Cond(a) || b; }
 template <std::same_as<bool> Bool> Cond operator||(Cond a, Bool b) { return a || Cond(b); }
+/// @}
 
+/// @{
 /// Arithmetic and comparison, between sizes and with integers. `%` is Python's: it has the divisor's sign. There is no
 /// `/`: choose `floor_div`, `ceil_div` or `trunc_div`.
 template <class A, class B> requires detail::DimOperands<A, B> Dim operator+(A a, B b) { return detail::add(a, b); }
@@ -108,6 +112,7 @@ inline Dim operator-(Dim a) { return detail::subtract(0, a); }
 inline Dim& operator+=(Dim& a, Dim b) { return a = detail::add(a, b); }
 inline Dim& operator-=(Dim& a, Dim b) { return a = detail::subtract(a, b); }
 inline Dim& operator*=(Dim& a, Dim b) { return a = detail::multiply(a, b); }
+/// @}
 // clang-format on
 
 /// Does not compile.

@@ -14,9 +14,12 @@ class Shape {
  public:
   /// A shape about which nothing is known. For rank 0, use `Shape::scalar()`.
   Shape() = default;
+  /// @{
+  /// A shape with these sizes.
   DIMGUARD_INLINE Shape(std::span<const Dim> dims);
   Shape(const Dims& dims) : Shape(std::span<const Dim>(dims)) {}
   Shape(std::initializer_list<Dim> dims) : Shape(std::span<const Dim>(dims.begin(), dims.size())) {}
+  /// @}
 
   /// The shape of rank 0.
   static Shape scalar() { return {std::span<const Dim>()}; }
@@ -41,8 +44,11 @@ class Shape {
     if (!ranked()) throw_unranked();
     return {dims_.get(), static_cast<std::size_t>(rank_)};
   }
+  /// @{
+  /// Its sizes, as a range.
   const Dim* begin() const { return dims().data(); }
   const Dim* end() const { return begin() + rank_; }
+  /// @}
   /// A copy of the sizes, to edit.
   Dims to_dims() const { return {begin(), end()}; }
   /// The size of an axis; a negative one counts from the back. Throws `UsageError` if it is out of range.

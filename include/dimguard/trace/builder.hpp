@@ -12,20 +12,24 @@ namespace dimguard {
 
 /// One axis of an input: a number, or the name of a dimension.
 struct InputAxis {
+  /// An axis of this size.
   template <std::integral Integer>
   InputAxis(Integer number) : size(static_cast<std::int64_t>(number)) {}
+  /// @{
+  /// An axis that is the dimension of this name.
   InputAxis(std::string dimension) : name(std::move(dimension)) {}
   InputAxis(const char* dimension) : name(dimension) {}
+  /// @}
 
-  std::optional<std::int64_t> size;
-  std::string name;
+  std::optional<std::int64_t> size;  ///< Absent for a named dimension.
+  std::string name;                  ///< Empty for a number.
 };
 
 /// An input of a program that is being built, as in `{"x", ElementType::Float, {"batch", 64}}`.
 struct InputDeclaration {
-  std::string name;
-  ElementType type = ElementType::Float;
-  std::vector<InputAxis> axes{};
+  std::string name;                       ///< The input's name in the model.
+  ElementType type = ElementType::Float;  ///< The type of its elements.
+  std::vector<InputAxis> axes{};          ///< A number or a name for each axis.
 };
 
 /// The opset at which programs are built, unless the `Builder` is given another. `save` converts to others.
@@ -132,7 +136,7 @@ class BasicBuilder : private detail::OwnedProgram, public detail::Appender {
 template <class P, class N = Needs<>>
 class Builder final : public BasicBuilder {
  public:
-  using needs = N;
+  using needs = N;  ///< What the front end may ask of the example.
 
   /// The dimensions get their hints, ranges and examples from `options`, as those of a loaded model do. The
   /// nodes are those of `opset`, which must be 14 or later.

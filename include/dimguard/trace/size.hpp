@@ -31,7 +31,7 @@ inline constexpr Truth decided<Decided<Holds>> = Holds ? Truth::True : Truth::Fa
 template <class Axis>
 class Size {
  public:
-  using axis = Axis;
+  using axis = Axis;  ///< What the compiler knows of it.
 
   /// The formula. It is valid while the trace or its program is.
   Dim dim() const { return detail::dim_of(size_); }
@@ -80,7 +80,7 @@ class Condition {
 template <class... Axes>
 class Sizes {
  public:
-  static constexpr std::size_t rank = sizeof...(Axes);
+  static constexpr std::size_t rank = sizeof...(Axes);  ///< The number of sizes.
 
   /// One of them. A negative index counts from the back.
   template <std::int64_t Index>
@@ -268,6 +268,7 @@ auto shape(const Each&... sizes) {
 }
 
 // clang-format off
+/// @{
 /// Arithmetic on sizes, with each other, `fixed<N>` and integers. `/` and `%` round down, as Python's `//` and `%` do.
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator+(const A& a, const B& b) { return detail::compute_size<detail::SizeOp::Add, "{0} + {1}">(a, b); }
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator-(const A& a, const B& b) { return detail::compute_size<detail::SizeOp::Subtract, "{0} - {1}">(a, b); }
@@ -278,7 +279,9 @@ template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto c
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto min(const A& a, const B& b) { return detail::compute_size<detail::SizeOp::Min, "min({0}, {1})">(a, b); }
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto max(const A& a, const B& b) { return detail::compute_size<detail::SizeOp::Max, "max({0}, {1})">(a, b); }
 template <class Axis> constexpr auto operator-(const Size<Axis>& size) { return fixed<0> - size; }
+/// @}
 
+/// @{
 /// Comparisons of sizes, which give a `Condition`.
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator==(const A& a, const B& b) { return detail::compare_sizes<detail::SizeOp::Equal, "{0} == {1}">(a, b); }
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator!=(const A& a, const B& b) { return detail::compare_sizes<detail::SizeOp::NotEqual, "{0} != {1}">(a, b); }
@@ -286,6 +289,7 @@ template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto o
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator>(const A& a, const B& b) { return detail::compare_sizes<detail::SizeOp::Less, "{0} < {1}">(b, a); }
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator<=(const A& a, const B& b) { return detail::compare_sizes<detail::SizeOp::LessEqual, "{0} <= {1}">(a, b); }
 template <class A, class B> requires detail::SizeOperands<A, B> constexpr auto operator>=(const A& a, const B& b) { return detail::compare_sizes<detail::SizeOp::LessEqual, "{0} <= {1}">(b, a); }
+/// @}
 // clang-format on
 
 /// Both hold.

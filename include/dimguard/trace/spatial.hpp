@@ -7,18 +7,20 @@ namespace dimguard {
 
 /// One number for all spatial axes, or one for each.
 struct PerAxis {
+  /// The same for all axes.
   constexpr PerAxis(std::int64_t every) : numbers{every, every, every} {}
+  /// For two or three axes.
   constexpr PerAxis(std::int64_t first, std::int64_t second, std::int64_t third = 1) : numbers{first, second, third} {}
 
-  std::int64_t numbers[3];
+  std::int64_t numbers[3];  ///< By axis; those past the last are ignored.
 };
 
 /// How a convolution or pooling moves over its input, as in `conv<Window{.stride = 2, .padding = 1}>(x, weight)`.
 struct Window {
-  PerAxis size = 0;     ///< For pooling. A convolution has the size of its weight.
-  PerAxis stride = 0;   ///< If 0: 1 for a convolution, and `size` for pooling.
-  PerAxis padding = 0;  ///< On both sides.
-  PerAxis dilation = 1;
+  PerAxis size = 0;         ///< For pooling. A convolution has the size of its weight.
+  PerAxis stride = 0;       ///< If 0: 1 for a convolution, and `size` for pooling.
+  PerAxis padding = 0;      ///< On both sides.
+  PerAxis dilation = 1;     ///< The distance between the window's elements.
   std::int64_t groups = 1;  ///< For a convolution.
 };
 

@@ -19,7 +19,7 @@ namespace dimguard {
 template <class T>
 class Unranked {
  public:
-  using element = T;
+  using element = T;  ///< The C++ type of its elements.
 
  private:
   friend struct detail::TraceAccess;

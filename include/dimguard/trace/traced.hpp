@@ -7,18 +7,21 @@ namespace dimguard {
 
 /// The element type of half-precision tensors.
 struct Float16 {
-  std::uint16_t bits;
+  std::uint16_t bits;  ///< As IEEE 754 lays them out.
 };
 
 /// The element type of bfloat16 tensors.
 struct BFloat16 {
-  std::uint16_t bits;
+  std::uint16_t bits;  ///< The upper half of a `float`'s.
 };
 
+/// @{
+/// The element types of the two.
 template <>
 inline constexpr ElementType element_type_of<Float16> = ElementType::Float16;
 template <>
 inline constexpr ElementType element_type_of<BFloat16> = ElementType::BFloat16;
+/// @}
 
 namespace detail {
 
@@ -181,8 +184,8 @@ DIMGUARD_INLINE Handle update(const Here& here, Op op, const Handle& a, const Ha
 template <class T, class... Axes>
 class Traced {
  public:
-  using element = T;
-  static constexpr std::size_t rank = sizeof...(Axes);
+  using element = T;                                    ///< The C++ type of its elements.
+  static constexpr std::size_t rank = sizeof...(Axes);  ///< The number of its axes.
 
   /// A place to assign to.
   Traced() = default;
@@ -232,13 +235,16 @@ class Traced {
   DIMGUARD_OPERATOR(||, Or, bool, BooleanElement)
   DIMGUARD_OPERATOR(^, Xor, bool, BooleanElement)
 
+  /// @{
   /// These give the variable a new value of the same shape. Its copies keep the old one.
   Traced& operator+=(const detail::Update<Traced>& b) { return assign(op::Add, b); }
   Traced& operator-=(const detail::Update<Traced>& b) { return assign(op::Sub, b); }
   Traced& operator*=(const detail::Update<Traced>& b) { return assign(op::Mul, b); }
   Traced& operator/=(const detail::Update<Traced>& b) { return assign(op::Div, b); }
+  /// @}
   // clang-format on
 
+  /// The negation of each element.
   friend Traced operator-(detail::Located<Traced> a) {
     static_assert(detail::checked<detail::NumericElement<T>>);
     return Traced(detail::apply_op(a.here, op::Neg, {a.handle}));

@@ -19,7 +19,7 @@ struct Tolerance {
 
 /// A place in a list of results.
 struct ResultPlace {
-  std::size_t result = 0;
+  std::size_t result = 0;             ///< The result's place in the list.
   std::optional<std::size_t> item{};  ///< In a sequence.
   Ints index{};                       ///< In the tensor; empty if whole results are meant.
 };
@@ -36,8 +36,9 @@ struct Comparison {
   /// Of the mismatch; else of the largest error outside the tolerance; else of the largest error.
   ResultPlace where{};
   std::string expected{};  ///< The element at `where`, as text.
-  std::string actual{};
+  std::string actual{};    ///< What was found there instead.
 
+  /// Whether all results match within the tolerance.
   bool agrees() const { return mismatch.empty() && differing == 0; }
 };
 

@@ -20,11 +20,14 @@ class EditChecker;
 /// program.
 class DebugObserver : public Observer {
  public:
+  /// Checks on inputs that are chosen by these options.
   explicit DebugObserver(CheckOptions options = {}) : options_(std::move(options)) {}
   DebugObserver(const DebugObserver&) = delete;
   DebugObserver& operator=(const DebugObserver&) = delete;
 
+  /// Takes note of the guards that the program has by now.
   DIMGUARD_INLINE void before_pass(std::string_view pass, const AnyProgram& program) override;
+  /// Runs both sides of the edit, and compares them.
   DIMGUARD_INLINE void before_edit(const Edit& edit, const AnyProgram& program) override;
 
   /// What it has found so far.

@@ -17,7 +17,7 @@ struct CheckOptions {
   std::vector<NamedSizes> sizes{};
   /// Inputs to use in place of made ones.
   std::vector<Inputs> inputs{};
-  Tolerance tolerance{};
+  Tolerance tolerance{};  ///< How far results may be apart.
   /// For the evaluator. Without a step cap, a run may take a million steps: random inputs can make a loop endless.
   RunOptions run{};
   /// `verify` runs both programs on it, in place of the evaluator. `debug` compares each node on it with the evaluator.
@@ -32,8 +32,8 @@ struct Excerpt;
 
 /// The few nodes and the inputs that show one finding. It shares the program's weights, and may outlive the program.
 struct Reproducer {
-  std::size_t finding = 0;  ///< Its place among the report's findings.
-  std::shared_ptr<const detail::Excerpt> excerpt{};
+  std::size_t finding = 0;                           ///< Its place among the report's findings.
+  std::shared_ptr<const detail::Excerpt> excerpt{};  ///< The nodes and their inputs.
 };
 
 /// Makes `folder` a test case: `model.onnx`, `rewritten.onnx` if the finding is about a rewrite, and
@@ -44,10 +44,10 @@ DIMGUARD_INLINE void save(const Reproducer& reproducer, const std::string& folde
 struct CheckReport {
   /// An error for each fault, and a "not-checked" note for what could not be checked.
   std::vector<Finding> findings{};
-  std::vector<Reproducer> reproducers{};
-  std::vector<NamedSizes> sizes{};  ///< Those at which the original ran.
-  std::size_t compared = 0;         ///< Runs for `verify`, nodes for `debug`, edits for a `DebugObserver`.
-  std::size_t unchecked = 0;        ///< Likewise, those that could not be compared.
+  std::vector<Reproducer> reproducers{};  ///< A small model for each finding that has one.
+  std::vector<NamedSizes> sizes{};        ///< Those at which the original ran.
+  std::size_t compared = 0;               ///< Runs for `verify`, nodes for `debug`, edits for a `DebugObserver`.
+  std::size_t unchecked = 0;              ///< Likewise, those that could not be compared.
 
   /// Whether there is no error. A check that had work to do and could compare nothing has not passed.
   DIMGUARD_INLINE bool passed() const;

@@ -24,6 +24,7 @@ DIMGUARD_INLINE CheckReport verify_against(const std::function<Data(const Data&)
 
 /// A pass has changed the program's results, or they could not be compared.
 struct VerificationError : Error {
+  /// Carries the report of the check that failed.
   VerificationError(const std::string& message, CheckReport found)
       : Error(message), report(std::make_shared<const CheckReport>(std::move(found))) {}
   std::shared_ptr<const CheckReport> report;  ///< Its errors name the pass.
@@ -33,9 +34,12 @@ struct VerificationError : Error {
 /// with a `VerificationError`. One observer serves one program.
 class VerifyObserver : public Observer {
  public:
+  /// Checks on inputs that are chosen by these options.
   explicit VerifyObserver(CheckOptions options = {}) : options_(std::move(options)) {}
 
+  /// Keeps a copy to compare with.
   DIMGUARD_INLINE void before_pass(std::string_view pass, const AnyProgram& program) override;
+  /// Compares, and throws `VerificationError` on a difference.
   DIMGUARD_INLINE void after_pass(const PassReport& report, const AnyProgram& program) override;
 
  private:

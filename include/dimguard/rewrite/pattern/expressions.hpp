@@ -205,11 +205,13 @@ OperatorChoice<detail::matching::Just<C>> like(C /*capture*/) {
 }
 
 // clang-format off
+/// @{
 /// Short for Add, Sub, Mul and Div.
 template <class A, class B> requires detail::matching::Operands<A, B> auto operator+(const A& a, const B& b) { return Add(a, b); }
 template <class A, class B> requires detail::matching::Operands<A, B> auto operator-(const A& a, const B& b) { return Sub(a, b); }
 template <class A, class B> requires detail::matching::Operands<A, B> auto operator*(const A& a, const B& b) { return Mul(a, b); }
 template <class A, class B> requires detail::matching::Operands<A, B> auto operator/(const A& a, const B& b) { return Div(a, b); }
+/// @}
 // clang-format on
 
 /// In a pattern: the first of these that lets the rule fire. It binds the captures that all of them bind.
