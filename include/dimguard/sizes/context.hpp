@@ -27,6 +27,16 @@ class IrRunner;
 template <class Pass, class Ir, bool Repeated>
 struct IrPassCheck;
 
+template <class P, FixedString Name>
+struct NameCheck {
+  static constexpr bool value = !policy_value<P>.per_dimension || policy_value<P>.names(Name.view());
+  static_assert(value,
+                "dimguard: the policy has no axis of this name; correct the spelling, add it to the policy, or use "
+                "dim(name) for a dimension that was declared at run time");
+};
+
+}  // namespace detail
+
 /// The part of a `SizeContext` that does not depend on its policy.
 class BasicSizeContext : public SizeQueries {
  public:
@@ -50,34 +60,26 @@ class BasicSizeContext : public SizeQueries {
   DIMGUARD_INLINE void assume(Cond cond);
 
  protected:
+  /// @{
+  /// Protected, so that a context of one policy can't be moved into one of another.
   DIMGUARD_INLINE BasicSizeContext(PolicyInfo policy, std::vector<DimensionHint> examples);
-  // Protected, so that a context of one policy can't be moved into one of another.
   DIMGUARD_INLINE BasicSizeContext(BasicSizeContext&&) noexcept;
   DIMGUARD_INLINE BasicSizeContext& operator=(BasicSizeContext&&) noexcept;
   DIMGUARD_INLINE ~BasicSizeContext();
+  /// @}
 
  private:
   template <class Ir>
-  friend class IrRunner;
-  SizeLedger& ledger() const { return *ledger_; }
+  friend class detail::IrRunner;
+  detail::SizeLedger& ledger() const { return *ledger_; }
 
-  std::unique_ptr<OwnLedger> owned_;
+  std::unique_ptr<detail::OwnLedger> owned_;
 };
-
-template <class P, FixedString Name>
-struct NameCheck {
-  static constexpr bool value = !policy_value<P>.per_dimension || policy_value<P>.names(Name.view());
-  static_assert(value,
-                "dimguard: the policy has no axis of this name; correct the spelling, add it to the policy, or use "
-                "dim(name) for a dimension that was declared at run time");
-};
-
-}  // namespace detail
 
 /// Owns the dimensions, facts and guards of an IR of your own, under the policy `P`. Its formulas are valid while it
 /// lives, also after it is moved. One context is for one thread at a time.
 template <class P>
-class SizeContext final : public detail::BasicSizeContext {
+class SizeContext final : public BasicSizeContext {
  public:
   /// The policy.
   using policy = P;

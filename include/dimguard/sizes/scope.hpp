@@ -14,7 +14,6 @@ namespace dimguard {
 namespace detail {
 class Facts;
 class SizeLedger;
-class BasicSizeContext;
 }  // namespace detail
 
 class BasicSizeAccess;
@@ -69,7 +68,7 @@ class SizeQueries {
  private:
   friend class SizeScope;
   friend class BasicSizeAccess;
-  friend class detail::BasicSizeContext;
+  friend class BasicSizeContext;
   struct Locals;
   SizeQueries(detail::SizeLedger* ledger, detail::Facts* facts) : ledger_(ledger), facts_(facts) {}
   DIMGUARD_INLINE const Symbol* local(std::string_view name) const;

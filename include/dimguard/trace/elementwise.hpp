@@ -38,6 +38,7 @@ auto combine_elements(const Here& here, Op op, const A& a, const B& b) {
     return detail::make_traced<X>(detail::apply_op(here, __VA_ARGS__));       \
   }
 
+/// @{
 /// The functions of `<cmath>`. `round` takes a tie to the even neighbour.
 DIMGUARD_ELEMENTWISE(abs, NumericElement, op::Abs, {in})
 DIMGUARD_ELEMENTWISE(sign, NumericElement, op::Sign, {in})
@@ -55,7 +56,9 @@ DIMGUARD_ELEMENTWISE(tan, FloatingElement, op::Tan, {in})
 DIMGUARD_ELEMENTWISE(atan, FloatingElement, op::Atan, {in})
 DIMGUARD_ELEMENTWISE(tanh, FloatingElement, op::Tanh, {in})
 DIMGUARD_ELEMENTWISE(erf, FloatingElement, op::Erf, {in})
+/// @}
 
+/// @{
 /// Activations, with PyTorch's definitions. `gelu_tanh` is its approximation of `gelu`.
 DIMGUARD_ELEMENTWISE(relu, FloatingElement, op::Relu, {in})
 DIMGUARD_ELEMENTWISE(sigmoid, FloatingElement, op::Sigmoid, {in})
@@ -66,6 +69,7 @@ DIMGUARD_ELEMENTWISE(mish, FloatingElement, op::Mish, {in})
 DIMGUARD_ELEMENTWISE(softplus, FloatingElement, op::Softplus, {in})
 DIMGUARD_ELEMENTWISE(hard_sigmoid, FloatingElement, op::HardSigmoid, {in}, {{"alpha", 1.0 / 6}})
 DIMGUARD_ELEMENTWISE(hard_swish, FloatingElement, op::HardSwish, {in})
+/// @}
 
 #undef DIMGUARD_ELEMENTWISE
 

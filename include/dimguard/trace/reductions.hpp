@@ -58,6 +58,7 @@ inline constexpr detail::ReducedAxes<true> drop{};
     return detail::Reduction<T, X, Drops, detail::AxisIndex<Axes, X::rank>::value...>::apply(here, op::code, x); \
   }
 
+/// @{
 /// Reductions over `Axes`, which stay with size 1 so that the result broadcasts against `x`, unless `drop` is given.
 /// Without axes they reduce everything to a scalar.
 DIMGUARD_REDUCTION(sum, ReduceSum, NumericElement)
@@ -68,6 +69,7 @@ DIMGUARD_REDUCTION(amin, ReduceMin, NumericElement)
 DIMGUARD_REDUCTION(l2_norm, ReduceL2, FloatingElement)
 DIMGUARD_REDUCTION(any, Or, BooleanElement)
 DIMGUARD_REDUCTION(all, And, BooleanElement)
+/// @}
 
 #undef DIMGUARD_REDUCTION
 

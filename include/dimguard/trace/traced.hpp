@@ -220,6 +220,7 @@ class Traced {
   }
 
   // clang-format off
+  /// @{
   /// Elementwise arithmetic, comparison and logic, with a tensor that broadcasts, a number or a size. Between integers
   /// `/` truncates as in C++; `%` has the divisor's sign, as in Python.
   DIMGUARD_OPERATOR(+, Add, T, NumericElement)
@@ -234,6 +235,7 @@ class Traced {
   DIMGUARD_OPERATOR(&&, And, bool, BooleanElement)
   DIMGUARD_OPERATOR(||, Or, bool, BooleanElement)
   DIMGUARD_OPERATOR(^, Xor, bool, BooleanElement)
+  /// @}
 
   /// @{
   /// These give the variable a new value of the same shape. Its copies keep the old one.
@@ -297,6 +299,7 @@ class Traced {
     return b symbol a;                                                                               \
   }
 
+/// @{
 /// The operators with a number or a size on the left, and equality.
 DIMGUARD_SCALAR_FIRST(+, Add, T, NumericElement)
 DIMGUARD_SCALAR_FIRST(-, Sub, T, NumericElement)
@@ -311,6 +314,7 @@ DIMGUARD_SCALAR_FIRST(&&, And, bool, BooleanElement)
 DIMGUARD_SCALAR_FIRST(||, Or, bool, BooleanElement)
 DIMGUARD_EQUALITY(==, false)
 DIMGUARD_EQUALITY(!=, true)
+/// @}
 
 #undef DIMGUARD_SCALAR_FIRST
 #undef DIMGUARD_EQUALITY

@@ -155,9 +155,11 @@ struct Operator {
   }
 };
 
-/// `Add`, `Reshape` and so on: every standard operator.
 #define DIMGUARD_OPERATOR(name, ...) inline constexpr Operator<op::name> name{};
+/// @{
+/// A standard operator, which is called with its inputs, as in `Add(x, y)`.
 DIMGUARD_OPERATORS(DIMGUARD_OPERATOR)
+/// @}
 #undef DIMGUARD_OPERATOR
 
 /// An operator of another domain, called like the standard ones.

@@ -140,6 +140,7 @@ SizeOf<detail::matching::Just<C>> use_count(C) {
     using namespace detail::matching;                                                     \
     return {query(Question::Operation, size_term(a), size_term(b))};                      \
   }
+/// @{
 /// Sizes calculate and compare as `Dim`s do.
 DIMGUARD_SIZE_OPERATOR(+, SizeOf, Add)
 DIMGUARD_SIZE_OPERATOR(-, SizeOf, Subtract)
@@ -151,6 +152,7 @@ DIMGUARD_SIZE_OPERATOR(<, Test, Less)
 DIMGUARD_SIZE_OPERATOR(<=, Test, LessEqual)
 DIMGUARD_SIZE_OPERATOR(>, Test, Greater)
 DIMGUARD_SIZE_OPERATOR(>=, Test, GreaterEqual)
+/// @}
 #undef DIMGUARD_SIZE_OPERATOR
 
 /// The shapes are equal.

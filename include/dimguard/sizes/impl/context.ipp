@@ -28,11 +28,13 @@ class OwnLedger final : public SizeLedger {
   }
 };
 
+}  // namespace detail
+
 DIMGUARD_INLINE BasicSizeContext::BasicSizeContext(PolicyInfo policy, std::vector<DimensionHint> examples)
-    : SizeQueries(nullptr, nullptr), owned_(std::make_unique<OwnLedger>(policy)) {
+    : SizeQueries(nullptr, nullptr), owned_(std::make_unique<detail::OwnLedger>(policy)) {
   ledger_ = owned_.get();
   facts_ = &owned_->facts();
-  add_policy_axes(policy, examples);
+  detail::add_policy_axes(policy, examples);
   for (const AxisInfo& axis : policy.axes) {
     for (const DimensionHint& stated : examples) {
       if (stated.name == axis.name && ledger_->symbols.find(axis.name) == nullptr) declare(stated);
@@ -49,7 +51,7 @@ DIMGUARD_INLINE BasicSizeContext::~BasicSizeContext() = default;
 
 DIMGUARD_INLINE Dim BasicSizeContext::declare(std::string_view name) {
   const Symbol* symbol = ledger_->symbols.find(name);
-  const DimensionState* known = symbol == nullptr ? nullptr : ledger_->dimension(*symbol);
+  const detail::DimensionState* known = symbol == nullptr ? nullptr : ledger_->dimension(*symbol);
   return known == nullptr ? declare({.name = std::string(name)}) : known->size;
 }
 
@@ -57,15 +59,17 @@ DIMGUARD_INLINE Dim BasicSizeContext::declare(const DimensionHint& stated) {
   owned_->expect_owner("declare a dimension");
   const Symbol* symbol = ledger_->symbols.find(stated.name);
   if (stated.name.empty() || (symbol != nullptr && ledger_->dimension(*symbol) != nullptr)) {
-    raise<UsageError>(concat("a new dimension needs a name of its own, which ", quote(stated.name), " is not"));
+    detail::raise<UsageError>(
+        detail::concat("a new dimension needs a name of its own, which ", detail::quote(stated.name), " is not"));
   }
   // It is listed only once nothing can go wrong.
-  DimensionState made{.stated = stated};
+  detail::DimensionState made{.stated = stated};
   if (!stated.formula.empty()) made.size = parse_dim(stated.formula);
   const bool is_free = stated.formula.empty();
   Hint unstated = is_free ? ledger_->policy.hint : Hint::Static;
   for (const Symbol* root : symbols_of(made.size)) {
-    if (const DimensionState* known = ledger_->dimension(*root)) unstated = std::max(unstated, *known->stated.hint);
+    if (const detail::DimensionState* known = ledger_->dimension(*root))
+      unstated = std::max(unstated, *known->stated.hint);
   }
   ledger_->settle_hint(made, unstated);
   made.symbol = ledger_->symbols.input(stated.name);
@@ -76,12 +80,11 @@ DIMGUARD_INLINE Dim BasicSizeContext::declare(const DimensionHint& stated) {
 
 DIMGUARD_INLINE void BasicSizeContext::assume(Cond cond) {
   owned_->expect_owner("assume a fact");
-  if (!facts_->assume(cond)) raise<UsageError>(printable(concat(cond, " contradicts what is known of the sizes")));
+  if (!facts_->assume(cond))
+    detail::raise<UsageError>(detail::printable(detail::concat(cond, " contradicts what is known of the sizes")));
   owned_->assumed.push_back(cond);
   ledger_->report_fixed({});
 }
-
-}  // namespace detail
 
 DIMGUARD_INLINE BasicSizeAccess::BasicSizeAccess(detail::SizeLedger& ledger)
     : SizeQueries(&ledger, &ledger.facts()), place_{.pass = std::string(ledger.running->holder)} {}
