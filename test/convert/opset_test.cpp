@@ -57,6 +57,11 @@ TEST_CASE("opsets: what the target can't spell in one node takes several") {
       {14, "g (float[2, 3, 1] x, float[1, 2, 1] w, float[1, 2, 2] r) => (y, h) { y, h = RNN<hidden_size=2, layout=1>(x, w, r) }"},
       {15, "g (float[n, 2] x, double[2] s) => (y) { v = Abs(s) y = BatchNormalization(x, s, s, s, v) }"},
       {18, "g (float[n] x) => (y, z) { y = OptionalGetElement(x) z = OptionalHasElement(x) }"},
+      {12, "g (float[n, 3, n] a, float[n, 3, 2] b) => (y) { y = Einsum<equation=\"iji,ijk->ki\">(a, b) }"},
+      {20, "g (float[n, 2, 3, 2] x, float[n, 2, 3] theta) => (y) { s = Shape(x) at = AffineGrid(theta, s) y = GridSample(x, at) }"},
+      {19, "g (float[n, 3] x) => (y) <int64[4] p = {0, 1, 0, 2}, int64[2] s = {2, 3}> { w = Pad<mode=\"wrap\">(x, p) y = CenterCropPad(w, s) }"},
+      {24, "g (float[2, 4, n] x, float[2, 2, n] u) => (y) <int64[2] at = {2, 1}> { y = TensorScatter(x, u, at) }"},
+      {27, "g (float[n, 2, 2] x, float[2, 1, 4] w, float[2] b) => (y, z) { a, s = CausalConvWithState(x, w) y, z = CausalConvWithState<activation=\"silu\">(a, w, b, s) }"},
   };
   // clang-format on
   for (const OpsetSample& sample : samples) {
@@ -77,6 +82,12 @@ TEST_CASE("opsets: a range of sizes saves the nodes that empty tensors need") {
   const auto older = dg::convert_opset(program, 13);
   CHECK(programs::operators(older) == "Transpose Shape Reshape");
   CHECK(programs::contains(dg::to_text(older), "dimguard.ranges"));
+}
+
+TEST_CASE("opsets: a mask that may hide every key of a query is noted") {
+  const auto older = at_opset({23, "g (float[1, 1, n, 4] q, bool[n, n] m) => (y) { y = Attention(q, q, q, m) }"}, 17);
+  REQUIRE(older.findings().size() == 1);
+  CHECK(older.findings()[0].rule == "masked-queries");
 }
 
 TEST_CASE("opsets: only the functions that differ are inlined") {

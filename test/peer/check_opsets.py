@@ -4,7 +4,8 @@
 
 Without folders it takes the samples of opset_samples.txt to each opset. A case folder has a model.onnx and
 test_data_set_N folders. A conversion is at fault if its results differ, if ONNX's checker or ONNX Runtime rejects it,
-or if it is refused on the way up. An opset for which ONNX Runtime lacks a kernel is counted apart.
+or if it is refused on the way up. Where ONNX Runtime runs only the result, the case's stored outputs are the reference.
+An opset for which ONNX Runtime lacks a kernel is counted apart.
 """
 
 import argparse
@@ -33,6 +34,7 @@ class Case:
     name: str
     path: Path
     feeds: list[Feed]
+    stored: list[list[Any]]  # the outputs for each feed; none for a sample
     lowest: int | None = None  # for a sample: it must convert down to this opset, and be refused below
 
 
@@ -65,7 +67,9 @@ def samples(scratch: Path) -> Iterator[Case]:
         header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1]> g '
         model = onnx.parser.parse_model(header + body.replace("function", local))
         onnx.save(model, path := scratch / f"{number}.onnx")
-        yield Case(f"{opset} {body}", path, [random_feed(model.graph, size) for size in (0, 1, 4, 5)], int(lowest or 0))
+        yield Case(
+            f"{opset} {body}", path, [random_feed(model.graph, size) for size in (0, 1, 4, 5)], [], int(lowest or 0)
+        )
 
 
 def stored_value(path: Path, declared: onnx.TypeProto) -> Any:
@@ -78,8 +82,8 @@ def stored_value(path: Path, declared: onnx.TypeProto) -> Any:
 
 def stored_case(folder: Path) -> Case:
     graph = onnx.load(folder / "model.onnx", load_external_data=False).graph
-    inputs = [value for value in graph.input if all(value.name != stored.name for stored in graph.initializer)]
-    feeds = []
+    inputs = [value for value in graph.input if all(value.name != weight.name for weight in graph.initializer)]
+    feeds, stored = [], []
     for data in sorted(folder.glob("test_data_set_*")):
         feed = {}
         for index in range(len(list(data.glob("input_*.pb")))):
@@ -87,7 +91,14 @@ def stored_case(folder: Path) -> Case:
             name = onnx.load_tensor(path).name if value.type.HasField("tensor_type") else ""
             feed[name if any(name == each.name for each in inputs) else value.name] = stored_value(path, value.type)
         feeds.append(feed)
-    return Case(folder.name, folder / "model.onnx", feeds)
+        stored.append(
+            [
+                stored_value(path, value.type)
+                for index, value in enumerate(graph.output)
+                if (path := data / f"output_{index}.pb").exists()
+            ]
+        )
+    return Case(folder.name, folder / "model.onnx", feeds, stored)
 
 
 def agree(wanted: Any, got: Any, values: bool) -> bool:
@@ -148,8 +159,11 @@ def judge(case: Case, command: list[str], opsets: list[int], out: Path) -> Itera
             yield opset, "NOT CONVERTED", ""
         elif (error := checker_error(out)) and not checker_error(case.path):
             yield opset, "INVALID", error
-        elif not runs or opset > LAST_IN_RUNTIME:
+        elif opset > LAST_IN_RUNTIME:
             yield opset, "valid, not run", ""
+        elif not runs:
+            verdict = compare(list(zip(case.feeds, case.stored, strict=True)), out, not is_random)[0]
+            yield opset, {"same": "as stored", "WRONG": "NOT AS STORED"}.get(verdict, "valid, not run"), ""
         else:
             yield opset, *compare(runs, out, not is_random)
 

@@ -7,7 +7,7 @@
 namespace dimguard::detail {
 
 class Respelling;
-/// Replaces a node whose operator the target lacks, or leaves it alone.
+/// Replaces a node that the target can't spell, or leaves it alone.
 using Expander = void (*)(Respelling&);
 
 /// Throws `UsageError` unless a model at `from` can be asked for at `to`.

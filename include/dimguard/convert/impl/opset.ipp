@@ -2,7 +2,8 @@
 
 #include <unordered_set>
 
-#include "dimguard/convert/impl/opset_expansions.hpp"
+#include "dimguard/convert/impl/expansions/attention.hpp"
+#include "dimguard/convert/impl/expansions/expand.hpp"
 #include "dimguard/convert/opset.hpp"
 #include "dimguard/passes/decompose.hpp"
 #include "dimguard/program/open.hpp"
@@ -55,18 +56,6 @@ struct InlineChosen {
   int target;
 };
 
-/// The decomposition follows the specification, so it must not replace a node that ONNX Runtime computes otherwise.
-inline void refuse_disputed_attention(Node node, int target) {
-  if (node.op() != op::Attention || target >= op_infos[op::Attention].first_opset) return;
-  const Shape& queries = node.input(0).shape();
-  const Shape& keys = node.input(1).shape();
-  if (node.int_attribute("is_causal", 0) == 0 || !queries.ranked() || !keys.ranked()) return;
-  if (data_of(node)->graph->facts->proven(queries[-2] != 1 || keys[-2] <= 1)) return;
-  throw ModelError(
-      concat(node.label(), " can't be converted to opset ", target,
-             ": it is causal and may have one query for several new keys, which runtimes mask differently"));
-}
-
 /// Inlines and decomposes, at the program's own opset.
 inline void simplify_for(const AnyProgram& program, int target) {
   ProgramState& state = state_of(program);
@@ -74,7 +63,7 @@ inline void simplify_for(const AnyProgram& program, int target) {
   PassRunner runner(program, options);
   runner.run(InlineChosen{functions_to_inline(state.model, target), target});
   if (target > state.model.opset()) return;
-  for_each_node(*state.model.main, [&](NodeData& node) { refuse_disputed_attention(Node(&node), target); });
+  if (target < op_infos[op::Attention].first_opset) runner.run(SpellOutMasks{target});
   runner.run(passes::Decompose{.opset = target});
   // What the pass left is expanded later, or is an error.
   std::erase_if(state.findings, [](const Finding& finding) { return finding.rule == "not-decomposed"; });

@@ -33,6 +33,11 @@ inline bool is_disputed_variant(Node node) {
   const auto is_set = [&](std::string_view name) { return node.int_attribute(name, 0) != 0; };
   const auto has = [&](std::string_view name) { return node.attribute(name) != nullptr; };
   switch (node.op()) {
+    case op::AffineGrid: {  // puts a single aligned pixel at 1, not at -1
+      const MaybeIntegers sizes = node.input(1).constant_integers();
+      return is_set("align_corners") &&
+             (!sizes || sizes->size() < 2 || std::count(sizes->begin() + 2, sizes->end(), 1) > 0);
+    }
     case op::Attention:  // masks before the softcap, and numbers the stages of the scores otherwise
       return node.float_attribute("softcap", 0) != 0 || static_cast<bool>(node.output(3));
     case op::AveragePool:  // before opset 19, divides a last window that overhangs by its whole size

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "dimguard/ir/graph.hpp"
+#include "dimguard/ir/impl/einsum_equation.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -51,23 +52,17 @@ inline Dim recurrence(Node node) {
 inline Dim einsum(Node node) {
   if (node.input_count() == 1) return 0;
   if (node.input_count() > 2) throw Uncountable("with over two operands, the count depends on the runtime's order");
-  std::string equation(node.string_attribute("equation"));
-  std::erase(equation, ' ');
-  const std::size_t arrow = equation.find("->");
-  const std::string operands = equation.substr(0, arrow);
-  const std::size_t comma = operands.find(',');
-  const std::string terms[] = {operands.substr(0, comma), operands.substr(comma + 1)};
-  std::map<char, Dim> summed;
+  const std::optional<EinsumEquation> equation = parse_einsum(node.string_attribute("equation"));
+  if (!equation || equation->inputs.size() != 2) throw Uncountable("its equation is malformed");
+  std::map<std::int64_t, Dim> summed;
   for (std::size_t which = 0; which < 2; ++which) {
-    const std::string& term = terms[which];
+    const std::string& term = equation->inputs[which];
     const Shape& shape = known_shape(node.input(which));
-    const std::size_t dots = term.find('.');
-    for (std::size_t at = 0; at < term.size(); ++at) {
-      const bool is_kept = arrow == std::string::npos ? std::count(operands.begin(), operands.end(), term[at]) == 1
-                                                      : equation.find(term[at], arrow) != std::string::npos;
-      if (term[at] == '.' || is_kept) continue;
-      Dim& size = summed.try_emplace(term[at], 1).first->second;
-      size = broadcast(size, shape[at < dots ? at : at + shape.rank() - term.size()]);
+    const Ints labels = axis_labels(term, ellipsis_rank(term, shape.rank()));
+    for (std::size_t axis = 0; axis < labels.size(); ++axis) {
+      if (labels[axis] < 0 || equation->output.find(static_cast<char>(labels[axis])) != std::string::npos) continue;
+      Dim& size = summed.try_emplace(labels[axis], 1).first->second;
+      size = broadcast(size, shape[axis]);
     }
   }
   Dim count = count_of(node.output());
@@ -137,6 +132,7 @@ inline bool has_learned_attributes(Node node) {
 /// Throws `Uncountable`. `is_known`: the operator has a built-in shape rule.
 inline Dim multiply_adds_of(Node node, bool is_known) {
   if (!is_known) refuse_operator();
+  if (has_trait(node.op(), Trait::Recurrent)) return recurrence(node);
   switch (node.op()) {
     case op::Gemm:
     case op::MatMul:
@@ -152,10 +148,6 @@ inline Dim multiply_adds_of(Node node, bool is_known) {
       return convolution(node, 3);
     case op::ConvTranspose:
       return count_of(node.input(0)) * count_but_first(node.input(1));
-    case op::GRU:
-    case op::LSTM:
-    case op::RNN:
-      return recurrence(node);
     case op::Einsum:
       return einsum(node);
     case op::Attention:
@@ -170,6 +162,7 @@ inline Dim multiply_adds_of(Node node, bool is_known) {
     case op::Other:
       break;
     default:
+      if (node.is(Trait::Product)) refuse_operator();
       return 0;
   }
   if (node.domain() == "com.microsoft") return microsoft_multiply_adds(node);

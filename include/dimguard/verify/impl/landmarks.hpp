@@ -23,10 +23,7 @@ inline bool passes_on(Node reader, std::size_t slot) {
          (slot == 0 && (reader.is(Trait::Selection) || is_one_of(reader, {op::Cast, op::CastLike})));
 }
 
-inline bool compares(Node node) {
-  return is_one_of(node,
-                   {op::Equal, op::Less, op::LessOrEqual, op::Greater, op::GreaterOrEqual, op::Clip, op::Min, op::Max});
-}
+inline bool compares(Node node) { return node.is(Trait::Comparison) || is_one_of(node, {op::Clip, op::Min, op::Max}); }
 
 /// The elements of a small constant; none for any other value.
 inline std::vector<double> small_constant(Value value) {

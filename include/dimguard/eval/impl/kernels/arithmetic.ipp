@@ -174,7 +174,7 @@ inline Tensor combine_strings(Context& c, Op op, const Tensor& a, const Tensor& 
 inline Tensor compute(Context& c, Arithmetic how, const Tensor& a, const Tensor& b) {
   require_same_type(a, b);
   if (a.type() == ElementType::String) return combine_strings(c, how.op, a, b);
-  const bool compares = how.op == op::Equal || how.op == op::Less || how.op == op::LessOrEqual;
+  const bool compares = has_trait(how.op, Trait::Comparison);
   const bool logical = how.op == op::And || how.op == op::Or || how.op == op::Xor;
   if (how.op != op::Equal && logical != (a.type() == ElementType::Bool)) fail({"the operator takes no ", a.type()});
   const ElementType result = compares ? ElementType::Bool : a.type();

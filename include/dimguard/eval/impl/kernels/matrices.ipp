@@ -5,6 +5,7 @@
 
 #include "dimguard/eval/impl/kernels/families.hpp"
 #include "dimguard/eval/impl/kernels/vector_math.hpp"
+#include "dimguard/ir/impl/einsum_equation.hpp"
 
 namespace dimguard::detail::kernels {
 
@@ -107,25 +108,11 @@ inline void run_det(Context& c) {
   finish(c, 0, y.tensor);
 }
 
-/// An operand of Einsum, with a label for each axis: a letter, or for an ellipsis the negative place from its end.
+/// An operand of Einsum, with its `axis_labels`.
 struct Labelled {
   Tensor tensor;
   Ints labels;
 };
-
-inline Ints parse_labels(std::string_view term, Index ellipsis_axes) {
-  Ints labels;
-  for (std::size_t i = 0; i < term.size(); ++i) {
-    if (term.substr(i, 3) == "..." && i == term.find('.')) {
-      for (Index axis = -ellipsis_axes; axis < 0; ++axis) labels.push_back(axis);
-      i += 2;
-    } else {
-      require((term[i] >= 'a' && term[i] <= 'z') || (term[i] >= 'A' && term[i] <= 'Z'), "the equation is malformed");
-      labels.push_back(term[i]);
-    }
-  }
-  return labels;
-}
 
 inline Index occurrences(const Ints& labels, Index label) { return std::count(labels.begin(), labels.end(), label); }
 
@@ -178,29 +165,22 @@ inline Labelled contract(Context& c, const Labelled& a, const Labelled& b, const
 
 inline void run_einsum(Context& c) {
   if (c.node().input_count() > 1000) throw LimitError("there are more than 1000 operands");
-  std::string equation(c.node().string_attribute("equation"));
-  std::erase(equation, ' ');
-  const std::size_t arrow = equation.find("->");
-  const std::string terms = equation.substr(0, arrow) + ',';
-  require(std::count(terms.begin(), terms.end(), ',') == static_cast<Index>(c.node().input_count()),
-          "the equation must have one term for each input");
+  const std::optional<EinsumEquation> equation = parse_einsum(c.node().string_attribute("equation"));
+  if (!equation) fail({"the equation is malformed"});
+  require(equation->inputs.size() == c.node().input_count(), "the equation must have one term for each input");
   std::vector<Labelled> operands;
   Ints pending;  // the labels of the operands that are still to come
   Index ellipsis_axes = 0;
-  for (std::size_t i = 0, start = 0; i < c.node().input_count(); ++i) {
-    const std::string_view term = std::string_view(terms).substr(start, terms.find(',', start) - start);
-    start += term.size() + 1;
+  for (std::size_t i = 0; i < c.node().input_count(); ++i) {
+    const std::string& term = equation->inputs[i];
     require_same_type(c.input(0), c.input(i));
-    const Index unnamed = length_of(c.input(i).sizes()) - length_of(parse_labels(term, 0));
-    operands.push_back({is_integer(c.input(i).type()) ? c.input(i) : working_input(c, i), parse_labels(term, unnamed)});
+    const Index unnamed = ellipsis_rank(term, c.input(i).rank());
+    operands.push_back({is_integer(c.input(i).type()) ? c.input(i) : working_input(c, i), axis_labels(term, unnamed)});
     require_rank(c.input(i), operands.back().labels.size(), "the input of a term");
     ellipsis_axes = std::max(ellipsis_axes, unnamed);
     pending = joined(std::move(pending), operands.back().labels);
   }
-  Ints result = parse_labels(arrow == std::string::npos ? "..." : equation.substr(arrow + 2), ellipsis_axes);
-  for (Index letter = 'A'; arrow == std::string::npos && letter <= 'z'; ++letter) {
-    if (occurrences(pending, letter) == 1) result.push_back(letter);
-  }
+  const Ints result = axis_labels(equation->output, ellipsis_axes);
   for (const Index label : result) {
     require(occurrences(result, label) == 1 && occurrences(pending, label) > 0, "the output's term is malformed");
   }

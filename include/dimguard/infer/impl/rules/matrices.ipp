@@ -5,6 +5,7 @@
 #include <array>
 
 #include "dimguard/infer/impl/rules/families.hpp"
+#include "dimguard/ir/impl/einsum_equation.hpp"
 
 namespace dimguard::detail::rules {
 
@@ -51,48 +52,20 @@ inline void infer_det(ShapeContext& ctx) {
   ctx.set_output(0, ctx.element_type(0), shape.dims().first(shape.rank() - 2));
 }
 
-/// The terms of an equation, in which an ellipsis is one dot.
-struct EinsumTerms {
-  std::vector<std::string> inputs{1};
-  std::optional<std::string> output{};
-};
-
-inline EinsumTerms parse_einsum(const ShapeContext& ctx) {
-  std::string equation(ctx.node().string_attribute("equation"));
-  std::erase(equation, ' ');
-  EinsumTerms terms;
-  for (std::size_t at = 0; at < equation.size(); ++at) {
-    std::string& term = terms.output ? *terms.output : terms.inputs.back();
-    const char next = equation[at];
-    if ((next >= 'a' && next <= 'z') || (next >= 'A' && next <= 'Z')) {
-      term += next;
-    } else if (equation.compare(at, 3, "...") == 0 && term.find('.') == std::string::npos) {
-      term += '.';
-      at += 2;
-    } else if (equation.compare(at, 2, "->") == 0 && !terms.output) {
-      terms.output.emplace();
-      ++at;
-    } else if (next == ',' && !terms.output) {
-      terms.inputs.emplace_back();
-    } else {
-      ctx.fail("its equation ", quote(equation), " is malformed");
-    }
-  }
-  if (terms.inputs.size() != ctx.node().input_count()) ctx.fail("its equation does not have a term for each input");
-  return terms;
-}
-
 inline void infer_einsum(ShapeContext& ctx) {
   const ElementType type = shared_type(ctx);
-  const EinsumTerms terms = parse_einsum(ctx);
+  const std::string_view equation = ctx.node().string_attribute("equation");
+  const std::optional<EinsumEquation> terms = parse_einsum(equation);
+  if (!terms) ctx.fail("its equation ", quote(equation), " is malformed");
+  if (terms->inputs.size() != ctx.node().input_count()) ctx.fail("its equation does not have a term for each input");
   struct Label {
     Dim size = 1;
     std::size_t uses = 0;
   };
   std::array<Label, 128> labels{};
   Shape ellipsis = Shape::scalar();
-  for (std::size_t index = 0; index < terms.inputs.size(); ++index) {
-    const std::string& term = terms.inputs[index];
+  for (std::size_t index = 0; index < terms->inputs.size(); ++index) {
+    const std::string& term = terms->inputs[index];
     const std::size_t dots = term.find('.');
     const Shape shape = dots == std::string::npos ? shape_of_rank(ctx, index, term.size()) : ctx.shape(index);
     if (!shape.ranked()) return ctx.set_output(0, type, {});
@@ -109,12 +82,8 @@ inline void infer_einsum(ShapeContext& ctx) {
       ++label.uses;
     }
   }
-  std::string output = terms.output.value_or(".");
-  for (std::size_t letter = 0; !terms.output && letter < labels.size(); ++letter) {
-    if (labels[letter].uses == 1) output += static_cast<char>(letter);
-  }
   Dims sizes;
-  for (const char letter : output) {
+  for (const char letter : terms->output) {
     const Label& label = labels[static_cast<unsigned char>(letter)];
     if (letter == '.') {
       sizes.insert(sizes.end(), ellipsis.begin(), ellipsis.end());

@@ -91,10 +91,10 @@ inline void lower_dft(Respelling& r) {
 /// Before opset 13 there is one scale for the whole tensor, so one for each channel is applied by arithmetic.
 inline void lower_quantization_axis(Respelling& r) {
   if (r.rank_of(r.input(1)) == 0 || r.proven(r.input(1).shape().element_count() == 1)) return r.drop("axis");
-  Ints later_axes;
-  for (std::int64_t axis = r.from_front(r.node.int_attribute("axis", 1)) + 1; axis < r.rank_of(r.input()); ++axis)
-    later_axes.push_back(std::ssize(later_axes) + 1);
-  const auto along_axis = [&](Value list) { return r.unsqueeze(r.cast(list, ElementType::Float), later_axes); };
+  const std::int64_t axis = r.from_front(r.node.int_attribute("axis", 1));
+  const auto along_axis = [&](Value list) {
+    return r.along_axis(r.cast(list, ElementType::Float), axis, r.rank_of(r.input()));
+  };
   const Value scale = along_axis(r.input(1));
   const ElementType type = r.type_of(r.node.output());
   if (type != ElementType::Float && type != ElementType::Int8 && type != ElementType::UInt8)

@@ -39,7 +39,7 @@ class Conversion {
     GraphData& graph = *node.graph;
     const NodeData* const next = node.next;
     const std::size_t first_new = state_.model.node_ids();
-    Respelling respelling(state_, node, target_, blamed);
+    Respelling respelling(state_, node, target_, expand_, blamed);
     convert_node(respelling);
     std::vector<NodeData*> made;
     NodeData* last = node.graph != nullptr ? node.previous : next != nullptr ? next->previous : graph.last;
@@ -76,14 +76,8 @@ class Conversion {
       node.opset = target_;
       return;
     }
-    if (expand_ != nullptr) expand_(r);
-    if (node.graph == nullptr) return;
-    if (node.op == op::Other) r.fail(concat("its meaning at opset ", node.opset, " is not known"));
-    r.fail(concat(
-        "that has no ", name,
-        expand_ != nullptr
-            ? ", and no decomposition covers this one"
-            : concat("; use convert_opset, or replace it first with passes::Decompose{.opset = ", target_, "}")));
+    r.expand_or_fail(node.op == op::Other ? concat("its meaning at opset ", node.opset, " is not known")
+                                          : concat("that has no ", name));
   }
 
   /// ONNX Runtime's own operators in the default domain. Some became standard later, with the same meaning.

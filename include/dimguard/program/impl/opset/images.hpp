@@ -42,11 +42,13 @@ inline void raise_resize_inputs(Respelling& r) {
     if (r.input(index) && r.is_empty(r.input(index))) r.give_input(index, {});
   }
   if (r.node.string_attribute(transformation, "") != "tf_half_pixel_for_nn") return;
-  // Its coordinates are those of `half_pixel` plus a half, and floor(x + 0.5) rounds x with ties going up.
-  if (r.node.string_attribute("mode", "nearest") != "nearest" || r.node.string_attribute("nearest_mode", "") != "floor")
-    r.fail("that has 'tf_half_pixel_for_nn' only in effect, for the nearest element rounded down");
+  // Its coordinate is c + 0.5, where c is that of `half_pixel`. Rounding that down rounds c with ties going up, and
+  // rounding it with ties going down rounds c up.
+  const std::string_view rounding = r.node.string_attribute("nearest_mode", "round_prefer_floor");
+  if (r.node.string_attribute("mode", "nearest") != "nearest" || !rounding.ends_with("floor"))
+    r.fail("that has 'tf_half_pixel_for_nn' only in effect, for the nearest element with ties going down");
+  r.set({"nearest_mode", rounding == "floor" ? "round_prefer_ceil" : "ceil"});
   r.set({transformation, "half_pixel"});
-  r.set({"nearest_mode", "round_prefer_ceil"});
 }
 
 inline void lower_resize_inputs(Respelling& r) {
@@ -90,7 +92,7 @@ inline void raise_grid_sample(Respelling& r) {
 }
 
 inline void lower_grid_sample(Respelling& r) {
-  if (r.rank_of(r.input()) != 4) r.fail("there it takes only images");
+  if (r.rank_of(r.input()) != 4) return r.expand_or_fail("there it takes only images");
   const std::string mode(r.node.string_attribute("mode", "nearest"));
   if (mode != "nearest") r.set({"mode", "bi" + mode});
 }

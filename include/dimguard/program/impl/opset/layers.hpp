@@ -94,9 +94,7 @@ inline void raise_group_normalization(Respelling& r) {
   if (r.input().element_type() == ElementType::Double) r.set({"stash_type", ElementType::Double});
 }
 
-inline void lower_group_normalization(Respelling& r) {
-  r.fail(concat("its scale differs there; run passes::Decompose{.opset = ", r.target, "} first"));
-}
+inline void lower_group_normalization(Respelling& r) { r.expand_or_fail("its scale differs there"); }
 
 inline void lower_recurrent_layout(Respelling& r) {
   if (r.node.int_attribute("layout", 0) == 0) return;

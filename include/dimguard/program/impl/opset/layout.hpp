@@ -61,7 +61,7 @@ inline void lower_reshape(Respelling& r) {
 inline void raise_split_sizes(Respelling& r) { r.list_to_input("split", 1); }
 
 inline void lower_split_sizes(Respelling& r) {
-  if (!r.input(1) || r.input(1).integers()) return r.input_to_list(1, "split");
+  if (!r.input(1) || r.input(1).constant_integers()) return r.input_to_list(1, "split");
   const Value axis = r.integers({r.node.int_attribute("axis", 0)});
   Value start = r.integers({0});
   Values parts;
@@ -85,7 +85,7 @@ inline void lower_split_count(Respelling& r) {
   const auto count = static_cast<std::int64_t>(r.node.output_count());
   if (r.input(1) || (shape.ranked() && r.proven(shape[axis] % count == 0))) return;
   const Value size = r.size_of(r.input(), axis);
-  if (const std::optional<Ints> known = size.integers()) {
+  if (const MaybeIntegers known = size.constant_integers()) {
     Ints parts(r.node.output_count(), (known->front() + count - 1) / count);
     parts.back() = known->front() - (parts.back() * (count - 1));
     return r.give_input(1, r.integers(parts));
@@ -126,7 +126,7 @@ inline void lower_pad_axes(Respelling& r) {
 }
 
 inline void lower_pad_mode(Respelling& r) {
-  if (r.node.string_attribute("mode", "") == "wrap") r.fail("that has no mode 'wrap'");
+  if (r.node.string_attribute("mode", "") == "wrap") r.expand_or_fail("that has no mode 'wrap'");
 }
 
 inline void lower_optional(Respelling& r) {

@@ -5,6 +5,7 @@
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/program/appender.hpp"
+#include "dimguard/program/opset.hpp"
 #include "dimguard/program/state.hpp"
 #include "dimguard/support/error.hpp"
 
@@ -17,8 +18,13 @@ namespace dimguard::detail {
 class Respelling final : public Appender {
  public:
   /// `blamed` is the original node that `converted` stems from.
-  Respelling(ProgramState& state, NodeData& converted, int to, const std::string& blamed)
-      : Appender(state, *converted.graph), node(&converted), target(to), program_(state), blamed_(blamed) {}
+  Respelling(ProgramState& state, NodeData& converted, int to, Expander expander, const std::string& blamed)
+      : Appender(state, *converted.graph),
+        node(&converted),
+        target(to),
+        program_(state),
+        expander_(expander),
+        blamed_(blamed) {}
 
   const Node node;
   const int target;
@@ -27,6 +33,14 @@ class Respelling final : public Appender {
     const auto& at = data().source;
     throw ModelError(concat(at ? concat(printable(at->file), ':', at->line, ": ") : "", blamed_,
                             " can't be converted to opset ", target, ": ", reason));
+  }
+
+  /// Has other operators compute the node, which the target can't spell for that reason.
+  void expand_or_fail(const std::string& reason) {
+    if (expander_ == nullptr)
+      fail(concat(reason, "; use convert_opset, or replace it first with passes::Decompose{.opset = ", target, "}"));
+    expander_(*this);
+    if (data().graph != nullptr) fail(concat(reason, ", and no decomposition covers this node"));
   }
 
   NodeData& data() const { return *data_of(node); }
@@ -75,7 +89,7 @@ class Respelling final : public Appender {
 
   Ints constant_input(std::size_t index) const {
     if (!input(index) || is_empty(input(index))) return {};
-    const std::optional<Ints> list = input(index).integers();
+    const MaybeIntegers list = input(index).constant_integers();
     if (!list) fail(concat("input ", index, " is computed, and would have to be an attribute"));
     return *list;
   }
@@ -112,6 +126,15 @@ class Respelling final : public Appender {
   Value size_of(Value value, std::int64_t axis) {
     const MaybeConstant size = value.shape().ranked() ? constant(value.shape()[axis]) : MaybeConstant();
     return size ? integers({size.value()}) : add(op::Gather, {add(op::Shape, {value}), integers({axis})});
+  }
+  /// The vector 0, 1, ... below the scalar `end`.
+  Value count_up_to(Value end) { return add(op::Range, {number_like(end, 0), end, number_like(end, 1)}); }
+  Value places_along(Value value, std::int64_t axis) { return count_up_to(squeeze(size_of(value, axis), {0})); }
+  /// A vector that broadcasts along `axis` of a tensor of that rank.
+  Value along_axis(Value list, std::int64_t axis, std::int64_t rank) {
+    Ints later;
+    while (axis + std::ssize(later) + 1 < rank) later.push_back(std::ssize(later) + 1);
+    return later.empty() ? list : unsqueeze(list, later);
   }
 
   /// The node's outputs, with their names and readers, are from now on computed as `results` are.
@@ -162,6 +185,7 @@ class Respelling final : public Appender {
   [[noreturn]] void refuse(const std::string& reason) const override { fail(reason); }
 
   ProgramState& program_;
+  Expander expander_;
   const std::string& blamed_;
   std::size_t first_new_id_ = program_.model.node_ids();
 };

@@ -4,6 +4,9 @@
 
 #include <numbers>
 
+#include "dimguard/convert/impl/expansions/einsum.hpp"
+#include "dimguard/convert/impl/expansions/indexing.hpp"
+#include "dimguard/convert/impl/expansions/sampling.hpp"
 #include "dimguard/program/impl/opset/arithmetic.hpp"
 
 namespace dimguard::detail::opsets {
@@ -18,20 +21,6 @@ inline Value compare_or_equal(Respelling& r) {
   return r.add(op::Or, {r.add(greater ? op::Greater : op::Less, pair), r.add(op::Equal, pair)});  // false for NaN
 }
 
-inline Value count_up_to(Respelling& r, Value end) {
-  return r.add(op::Range, {r.number_like(end, 0), end, r.number_like(end, 1)});
-}
-
-inline Value triangle(Respelling& r) {
-  const auto places = [&](std::int64_t axis) { return count_up_to(r, r.squeeze(r.size_of(r.input(), axis), {0})); };
-  const Value diagonal = r.add(op::Sub, {places(-1), r.unsqueeze(places(-2), {1})});
-  const Value kept = r.input(1) ? r.input(1) : r.scalar(ElementType::Int64, 0);
-  const Value cleared = r.add(r.node.int_attribute("upper", 1) != 0 ? op::Less : op::Greater, {diagonal, kept});
-  const ElementType type = r.type_of(r.input());
-  if (type == ElementType::Bool) return r.add(op::And, {r.input(), r.add(op::Not, {cleared})});
-  return r.add(op::Where, {cleared, r.literal(Tensor(type, {})), r.input()});
-}
-
 inline Value bernoulli(Respelling& r) {
   Attributes attributes{{"dtype", r.type_of(r.input())}};
   if (const Attribute* seed = r.node.attribute("seed")) attributes.push_back(*seed);
@@ -44,7 +33,7 @@ inline Value cosine_window(Respelling& r, double constant, double first, double 
   const Value size = r.cast(r.input(), ElementType::Float);
   const auto times = [&](Value value, double factor) { return r.add(op::Mul, {value, r.number_like(size, factor)}); };
   const Value period = r.node.int_attribute("periodic", 1) != 0 ? size : r.add(op::Sub, {size, r.number_like(size, 1)});
-  const Value x = r.add(op::Div, {times(count_up_to(r, size), 2 * std::numbers::pi), period});
+  const Value x = r.add(op::Div, {times(r.count_up_to(size), 2 * std::numbers::pi), period});
   Value window = r.add(op::Sub, {r.number_like(size, constant), times(r.add(op::Cos, {x}), first)});
   if (second != 0) window = r.add(op::Add, {window, times(r.add(op::Cos, {times(x, 2)}), second)});
   return r.cast(window, r.type_of(r.node.output()));
@@ -56,8 +45,27 @@ inline Value bitwise_not(Respelling& r) {
   return r.add(op::Sub, {all_ones, r.input()});
 }
 
+/// A depthwise Conv over the state and the input, whose last columns are the next state.
+inline void causal_convolution(Respelling& r) {
+  const MaybeConstant channels = r.rank_of(r.input(1)) == 3 ? r.constant(r.input(1).shape()[0]) : MaybeConstant();
+  if (!channels || r.rank_of(r.input()) != 3) return;
+  const auto zeros_in_front = [&] {
+    const Value count = r.add(op::Sub, {r.size_of(r.input(1), 2), r.integers({1})});
+    return r.add(op::Concat, {r.integers({0, 0}), count, r.integers({0, 0, 0})}, {{"axis", 0}});
+  };
+  const Value all = r.input(3) ? r.add(op::Concat, {r.input(3), r.input()}, {{"axis", 2}})
+                               : r.add(op::Pad, {r.input(), zeros_in_front()});
+  // Conv refuses an input that is shorter than its kernel.
+  if (!r.proven(r.input().shape()[2] > 0)) r.fail("that has it only as a Conv, for sequences that are never empty");
+  Value y = r.add(op::Conv, {all, r.input(1), r.input(2)}, {{"group", channels.value()}});
+  if (r.node.string_attribute("activation", "none") != "none") y = r.add(op::Mul, {y, r.add(op::Sigmoid, {y})});
+  r.replace({y, r.add(op::Slice, {all, r.size_of(r.input(), 2), r.integers({INT64_MAX}), r.integers({2})})});
+}
+
 inline Value expand_standard(Respelling& r) {
   switch (r.node.op()) {
+    case op::AffineGrid:
+      return affine_grid(r);
     case op::Bernoulli:
       return bernoulli(r);
     case op::BitwiseNot:
@@ -69,6 +77,12 @@ inline Value expand_standard(Respelling& r) {
       attributes.emplace_back("to", r.type_of(r.input(1)));
       return r.add(op::Cast, {r.input()}, std::move(attributes));
     }
+    case op::CenterCropPad:
+      return center_crop_pad(r);
+    case op::Einsum:
+      return einsum(r);
+    case op::GridSample:
+      return grid_sample(r);
     case op::GreaterOrEqual:
     case op::LessOrEqual:
       return compare_or_equal(r);
@@ -76,6 +90,10 @@ inline Value expand_standard(Respelling& r) {
       return cosine_window(r, 25.0 / 46, 21.0 / 46, 0);
     case op::HannWindow:
       return cosine_window(r, 0.5, 0.5, 0);
+    case op::Pad:
+      return wrapped(r);
+    case op::TensorScatter:
+      return tensor_scatter(r);
     case op::Trilu:
       return triangle(r);
     default:
@@ -124,6 +142,7 @@ inline Value expand_withdrawn(Respelling& r) {
 
 inline void expand(Respelling& r) {
   if (r.node.op() == op::OptionalGetElement || r.node.op() == op::OptionalHasElement) return lower_optional(r);
+  if (r.node.op() == op::CausalConvWithState) return causal_convolution(r);
   if (r.node.opset() > newest_opset || !r.input() || r.node.output_count() != 1) return;
   if (const Value result = r.node.op() == op::Other ? expand_withdrawn(r) : expand_standard(r)) r.replace({result});
 }
