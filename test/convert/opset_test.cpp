@@ -90,6 +90,22 @@ TEST_CASE("opsets: a mask that may hide every key of a query is noted") {
   CHECK(older.findings()[0].rule == "masked-queries");
 }
 
+TEST_CASE("opsets: the subgraph of an unknown operator keeps a name that hides an outer one") {
+  const OpsetSample sample{11, R"(g (float[n] x) => (y) {
+    y = local.Search<step = s (float[n] x) => (float[n] z) { z = ReduceSum<axes=[0]>(x) }>(x) })"};
+  const auto newer = at_opset(sample, 13);
+  CHECK(programs::contains(dg::to_text(newer), "s (float[n] x)"));
+  CHECK_FALSE(programs::contains(dg::to_text(newer), "axes"));
+}
+
+TEST_CASE("opsets: an operator that ONNX Runtime lacks at the target is warned of, once") {
+  const OpsetSample sample{13, "g (float[n] x) => (y, z) { y = RandomNormalLike(x) z = RandomNormalLike(x) }"};
+  CHECK(at_opset(sample, 21).findings().empty());
+  const auto newer = at_opset(sample, 22);
+  REQUIRE(newer.findings().size() == 1);
+  CHECK(newer.findings()[0].rule == "no-kernel");
+}
+
 TEST_CASE("opsets: only the functions that differ are inlined") {
   const OpsetSample sample{15, R"(g (float[n, 3] x) => (y) { a = local.Plain(x) y = local.Mean<over=[1]>(a) }
     <domain: "local", opset_import: ["": 15]> Plain(p) => (q) { q = Tanh(p) }

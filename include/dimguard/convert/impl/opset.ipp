@@ -69,6 +69,19 @@ inline void simplify_for(const AnyProgram& program, int target) {
   std::erase_if(state.findings, [](const Finding& finding) { return finding.rule == "not-decomposed"; });
 }
 
+/// Opset 22 only gave these operators bfloat16, and ONNX Runtime has not followed.
+inline void warn_of_missing_kernels(ProgramState& state) {
+  std::vector<Op> named;
+  for_each_node(*state.model.main, [&](NodeData& data) {
+    const Op op = data.op;
+    const bool is_missing = op == op::GlobalLpPool || op == op::MaxRoiPool || op == op::RoiAlign ||
+                            (has_trait(op, Trait::Random) && op != op::Dropout);
+    if (!is_missing || std::ranges::count(named, op) > 0) return;
+    named.push_back(op);
+    state.findings.push_back({Level::Warning, "no-kernel", "ONNX Runtime 1.26 runs this operator only up to opset 21", label(data)});
+  });
+}
+
 class WorkingCopy : public AnyProgram {
  public:
   explicit WorkingCopy(const ProgramState& state) : AnyProgram(copy_program(state, state.policy)) {}
@@ -82,6 +95,7 @@ DIMGUARD_INLINE std::unique_ptr<ProgramState> convert_to_opset(const ProgramStat
   const opsets::WorkingCopy program(state);
   try {
     opsets::simplify_for(program, opset);
+    if (state.model.opset() < 22 && opset >= 22) opsets::warn_of_missing_kernels(state_of(program));
     return move_to_opset(state_of(program), opset, opsets::expand);
   } catch (const ModelError& error) {
     if (state.model.path.empty() || std::string_view(error.what()).starts_with(state.model.path)) throw;

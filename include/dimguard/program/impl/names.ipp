@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/program/names.hpp"
 #include "dimguard/support/text.hpp"
 
@@ -27,7 +28,7 @@ DIMGUARD_INLINE void FreshNames::prepare(Model& model) {
   std::vector<ValueData*> repeated;
   for_each_graph(*model.main, [&](const GraphData& graph) {
     for_each_defined_value(graph, [&](ValueData& value) {
-      if (!taken_->claim(value.name) && &graph != model.main) repeated.push_back(&value);
+      if (!taken_->claim(value.name) && &graph != model.main && !is_held_by_opaque(value)) repeated.push_back(&value);
     });
   });
   for_each_node(*model.main, [&](const NodeData& node) { taken_->claim(node.name); });

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "dimguard/convert/impl/batching/layout.hpp"
+#include "dimguard/ir/impl/einsum_equation.hpp"
 
 namespace dimguard::detail::batching {
 
@@ -253,24 +254,13 @@ inline Indices matrix_operands(Node node) {
 
 /// An Einsum's terms, with the output's last. One that the equation leaves out is spelled out.
 inline std::vector<std::string> einsum_terms(Node node) {
-  std::string equation(node.string_attribute("equation"));
-  std::erase(equation, ' ');
-  std::erase(equation, '-');
-  if (equation.find('>') == std::string::npos) {
-    std::string once;
-    for (const char letter : equation) {
-      if (letter > '.' && std::ranges::count(equation, letter) == 1) once += letter;
-    }
-    std::sort(once.begin(), once.end());
-    equation += (equation.find('.') == std::string::npos ? ">" : ">...") + once;
-  }
-  std::vector<std::string> terms(1);
-  for (const char letter : equation) {
-    if (letter == ',' || letter == '>') {
-      terms.emplace_back();
-    } else {
-      terms.back() += letter;
-    }
+  const std::optional<EinsumEquation> equation = parse_einsum(node.string_attribute("equation"));
+  if (!equation) throw Obstacle("its equation is malformed");
+  std::vector<std::string> terms = equation->inputs;
+  const bool has_ellipsis = std::ranges::any_of(terms, [](const std::string& term) { return term.find('.') != std::string::npos; });
+  terms.push_back(equation->output);
+  for (std::string& term : terms) {
+    if (const std::size_t dot = term.find('.'); dot != std::string::npos) term.replace(dot, 1, has_ellipsis ? "..." : "");
   }
   return terms;
 }

@@ -18,8 +18,9 @@ inline void raise_clip(Respelling& r) {
   }
 }
 
-inline void lower_integer_clip(Respelling& r) {
-  if (!is_integer(r.input().element_type())) return;
+/// Before opset 12 it takes no integers, and in ONNX Runtime no doubles.
+inline void lower_clip(Respelling& r) {
+  if (!is_integer(r.input().element_type()) && r.input().element_type() != ElementType::Double) return;
   Value result = r.input();
   if (r.input(1)) result = r.add(op::Max, {result, r.input(1)});
   r.replace({r.input(2) ? r.add(op::Min, {result, r.input(2)}) : result});

@@ -34,7 +34,7 @@ inline constexpr Change changes[] = {
     {11, {op::Resize}, raise_resize_coordinates, nullptr},
     {11, {op::Scatter}, raise_scatter, nullptr},
     {12, {op::ArgMax, op::ArgMin}, nullptr, lower_last_index},
-    {12, {op::Clip}, nullptr, lower_integer_clip},
+    {12, {op::Clip}, nullptr, lower_clip},
     {12, {op::Constant}, nullptr, lower_constant},
     {12, {op::Dropout}, raise_dropout, lower_dropout},
     {12, {op::Max, op::Min}, nullptr, lower_integer_extreme},
