@@ -60,6 +60,7 @@ TEST_CASE("opsets: what the target can't spell in one node takes several") {
       {12, "g (float[n, 3, n] a, float[n, 3, 2] b) => (y) { y = Einsum<equation=\"iji,ijk->ki\">(a, b) }"},
       {20, "g (float[n, 2, 3, 2] x, float[n, 2, 3] theta) => (y) { s = Shape(x) at = AffineGrid(theta, s) y = GridSample(x, at) }"},
       {19, "g (float[n, 3] x) => (y) <int64[4] p = {0, 1, 0, 2}, int64[2] s = {2, 3}> { w = Pad<mode=\"wrap\">(x, p) y = CenterCropPad(w, s) }"},
+      {17, "g (float[n, 9, 1] x, float[4] w) => (y) <int64 step = {2}> { s = STFT(x, step, w) y = DFT<inverse=1>(s) }"},
       {24, "g (float[2, 4, n] x, float[2, 2, n] u) => (y) <int64[2] at = {2, 1}> { y = TensorScatter(x, u, at) }"},
       {27, "g (float[n, 2, 2] x, float[2, 1, 4] w, float[2] b) => (y, z) { a, s = CausalConvWithState(x, w) y, z = CausalConvWithState<activation=\"silu\">(a, w, b, s) }"},
   };

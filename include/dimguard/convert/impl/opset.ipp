@@ -78,7 +78,8 @@ inline void warn_of_missing_kernels(ProgramState& state) {
                             (has_trait(op, Trait::Random) && op != op::Dropout);
     if (!is_missing || std::ranges::count(named, op) > 0) return;
     named.push_back(op);
-    state.findings.push_back({Level::Warning, "no-kernel", "ONNX Runtime 1.26 runs this operator only up to opset 21", label(data)});
+    state.findings.push_back(
+        {Level::Warning, "no-kernel", "ONNX Runtime 1.26 runs this operator only up to opset 21", label(data)});
   });
 }
 

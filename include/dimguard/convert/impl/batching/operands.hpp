@@ -257,10 +257,12 @@ inline std::vector<std::string> einsum_terms(Node node) {
   const std::optional<EinsumEquation> equation = parse_einsum(node.string_attribute("equation"));
   if (!equation) throw Obstacle("its equation is malformed");
   std::vector<std::string> terms = equation->inputs;
-  const bool has_ellipsis = std::ranges::any_of(terms, [](const std::string& term) { return term.find('.') != std::string::npos; });
+  const bool has_ellipsis =
+      std::ranges::any_of(terms, [](const std::string& term) { return term.find('.') != std::string::npos; });
   terms.push_back(equation->output);
   for (std::string& term : terms) {
-    if (const std::size_t dot = term.find('.'); dot != std::string::npos) term.replace(dot, 1, has_ellipsis ? "..." : "");
+    if (const std::size_t dot = term.find('.'); dot != std::string::npos)
+      term.replace(dot, 1, has_ellipsis ? "..." : "");
   }
   return terms;
 }

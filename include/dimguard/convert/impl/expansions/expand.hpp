@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "dimguard/convert/impl/expansions/einsum.hpp"
+#include "dimguard/convert/impl/expansions/fourier.hpp"
 #include "dimguard/convert/impl/expansions/indexing.hpp"
 #include "dimguard/convert/impl/expansions/sampling.hpp"
 #include "dimguard/program/impl/opset/arithmetic.hpp"
@@ -79,6 +80,8 @@ inline Value expand_standard(Respelling& r) {
     }
     case op::CenterCropPad:
       return center_crop_pad(r);
+    case op::DFT:
+      return fourier_transform(r);
     case op::Einsum:
       return einsum(r);
     case op::GridSample:
@@ -92,6 +95,8 @@ inline Value expand_standard(Respelling& r) {
       return cosine_window(r, 0.5, 0.5, 0);
     case op::Pad:
       return wrapped(r);
+    case op::STFT:
+      return short_time_transform(r);
     case op::TensorScatter:
       return tensor_scatter(r);
     case op::Trilu:

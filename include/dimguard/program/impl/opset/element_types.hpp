@@ -6,8 +6,9 @@
 
 namespace dimguard::detail::opsets {
 
-/// One that holds every value of `type`; `Undefined` if there is none.
-inline ElementType wider_type(ElementType type) {
+/// One that holds every value of `type`, and that the operator has longer; `Undefined` if there is none.
+inline ElementType wider_type(Op op, ElementType type) {
+  if (op == op::MaxPool) return ElementType::Float;
   if (type == ElementType::Bool) return ElementType::UInt8;
   if (type == ElementType::Float16 || type == ElementType::BFloat16) return ElementType::Float;
   return is_integer(type) && (bit_width(type) == 8 || bit_width(type) == 16) ? ElementType::Int32
@@ -22,7 +23,7 @@ inline bool can_widen(const Respelling& r, ElementType type) {
   if (defines_types || r.data().has_subgraphs || !r.node.is(Trait::Pure) || !r.input()) return false;
   // The maximum of nothing is the least number of the type.
   const bool gives_limit = r.node.is(Trait::Reduction) && is_integer(type) && is_signed(type);
-  return wider_type(type) != ElementType::Undefined && (!gives_limit || r.is_never_empty(r.input()));
+  return wider_type(op, type) != ElementType::Undefined && (!gives_limit || r.is_never_empty(r.input()));
 }
 
 /// The first type of an input or output that the node takes only after the target.
@@ -45,7 +46,7 @@ inline void fit_element_types(Respelling& r) {
   Values inputs = r.node.inputs();
   if (!late->is_tensor() || !can_widen(r, type) || std::none_of(inputs.begin(), inputs.end(), is_late))
     r.fail(concat("there ", r.node.op_type(), " does not take ", *late));
-  for (Value& input : inputs) input = is_late(input) ? r.cast(input, wider_type(type)) : input;
+  for (Value& input : inputs) input = is_late(input) ? r.cast(input, wider_type(r.node.op(), type)) : input;
   Values results = r.add_like(r.node, inputs).outputs();
   for (std::size_t index = 0; index < results.size(); ++index) {
     if (is_late(r.node.output(index))) results[index] = r.cast(results[index], type);
