@@ -91,4 +91,20 @@ TEST_CASE("the cases for size 0 do not nest, and stay exact") {
   CHECK(runs > 12);
 }
 
+TEST_CASE("the cases in which float arithmetic rounds do not nest, and stay exact") {
+  std::string text = "g (float[n] x0) => (x12) <float[1] up = {1.5}, float[1] down = {0.625}> {";
+  for (int i = 0; i < 12; ++i) text += concat(" x", i + 1, " = Resize(x", i, ", \"\", ", i % 2 == 0 ? "up)" : "down)");
+  const auto program = programs::make(text + '}');
+  const dg::Dim size = program.value("x12").shape()[0];
+  CHECK(to_string(size).find("select") == to_string(size).rfind("select"));
+  for (const std::int64_t n : {0, 1, 77, 4096, 2'000'001, 2'300'003, 3'400'001, 5'592'407, 11'184'813, 50'000'001}) {
+    CAPTURE(n);
+    std::int64_t real = n;
+    for (int i = 0; i < 12; ++i)
+      real = static_cast<std::int64_t>(static_cast<float>(real) * (i % 2 == 0 ? 1.5F : 0.625F));
+    const std::optional<std::int64_t> claimed = evaluate(size, {{"n", n}});
+    CHECK((claimed == real || (!claimed && n > 2'000'001)));
+  }
+}
+
 }  // namespace readable_sizes_test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <set>
 
 #include "dimguard/passes/fuse_split_linear_add.hpp"
 #include "dimguard/passes/impl/linear.hpp"
@@ -48,10 +49,14 @@ inline bool is_movable_term(const Tensor* term) {
 }
 
 /// Fuses a tree of sums that has no other terms than the products and modest constants. A computed term may be of any
-/// size, so it must be added when the original adds it.
-inline Result whole_product(BasicRewriter& rw, Node sum, std::size_t most_bytes) {
+/// size, so it must be added when the original adds it. `spoiled` has the ids of the sums that were found to hold one,
+/// so that each link of a chain stops at the one before.
+inline Result whole_product(BasicRewriter& rw, Node sum, std::size_t most_bytes, std::set<std::size_t>& spoiled) {
   constexpr std::size_t most_terms = 1024;  // each sum of a chain looks at all before it
-  constexpr const char* other_term = "a term is neither a layer over a piece of the one tensor, nor a modest constant";
+  const auto other_term = [&] {
+    spoiled.insert(sum.id());
+    return decline("a term is neither a layer over a piece of the one tensor, nor a modest constant");
+  };
   std::vector<PartialProduct> parts;
   Values constants;
   Values terms = sum.inputs();
@@ -59,17 +64,18 @@ inline Result whole_product(BasicRewriter& rw, Node sum, std::size_t most_bytes)
     const Value term = terms[done++];
     if (!term || terms.size() > most_terms) return decline("it has too many terms");
     if (const Node nested = private_producer(term, sum); is_sum(nested)) {
+      if (spoiled.contains(nested.id())) return other_term();
       for (const Value input : nested.inputs()) terms.push_back(input);
     } else if (const std::optional<PartialProduct> part = partial_product(term, sum)) {
       const PartialProduct& first = parts.empty() ? *part : parts[0];
       if (part->piece.source != first.piece.source || part->layer.outputs() != first.layer.outputs())
-        return decline(other_term);
-      if (part->layer.bias != nullptr && !is_movable_term(part->layer.bias)) return decline(other_term);
+        return other_term();
+      if (part->layer.bias != nullptr && !is_movable_term(part->layer.bias)) return other_term();
       parts.push_back(*part);
     } else if (is_movable_term(term.tensor())) {
       constants.push_back(term);
     } else {
-      return decline(other_term);
+      return other_term();
     }
   }
   if (parts.size() < 2) return decline("it has fewer than two products");
@@ -92,9 +98,10 @@ inline Result whole_product(BasicRewriter& rw, Node sum, std::size_t most_bytes)
 
 DIMGUARD_INLINE void FuseSplitLinearAdd::operator()(Rewriter<needs>& rw) const {
   using namespace detail;
+  std::set<std::size_t> spoiled;
   const auto term = [] { return one_of(Add, Sum, Gemm, MatMul)(etc).exclusive(); };
   rule_set(rule("summed-pieces", either(term() + either(term(), c), Sum(etc)))
-               .to([&](BasicRewriter& rewriter, Node sum) { return whole_product(rewriter, sum, most_bytes); },
+               .to([&](BasicRewriter& rewriter, Node sum) { return whole_product(rewriter, sum, most_bytes, spoiled); },
                    matched))(rw);
 }
 

@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <tuple>
+#include <unordered_map>
 
 #include "dimguard/passes/impl/vocabulary.hpp"
 #include "dimguard/passes/simplify_slices.hpp"
@@ -84,16 +85,32 @@ inline std::optional<Window> plain_window(Node slice) {
   return windows.size() == 1 && windows[0].step == 1 ? std::optional(windows[0]) : std::nullopt;
 }
 
+/// Where the parts of each Concat start, so that a thousand Slices of one don't each add up its parts. A part is only
+/// ever replaced by one of its shape, so the starts stay true.
+class PartStarts {
+ public:
+  /// The places among the inputs of the parts that start at `start`. There are several if some are empty.
+  const std::vector<std::size_t>& parts_at(Node concat, std::size_t axis, Dim start) {
+    const auto [entry, is_new] = by_concat_.try_emplace(concat.id());
+    Dim offset = 0;
+    for (std::size_t i = 0; is_new && i < concat.input_count() && concat.input(i).shape().ranked(); ++i) {
+      entry->second[offset].push_back(i);
+      offset += concat.input(i).shape()[axis];
+    }
+    return entry->second[start];
+  }
+
+ private:
+  std::unordered_map<std::size_t, std::unordered_map<Dim, std::vector<std::size_t>>> by_concat_;
+};
+
 /// A Slice that takes just one part of a Concat is that part.
-inline Result sliced_part(BasicRewriter& rw, Node slice, Node concat) {
+inline Result sliced_part(BasicRewriter& rw, Node slice, Node concat, PartStarts& starts) {
   const std::optional<Window> window = plain_window(slice);
   if (!window || window->axis != axis_of(concat)) return decline("it is no plain Slice along the Concat's axis");
   const Dim start = window->start < 0 ? concat.output().shape()[window->axis] + window->start : Dim(window->start);
-  Dim offset = 0;
-  for (std::size_t i = 0; i < concat.input_count() && concat.input(i).shape().ranked(); ++i) {
-    const Value part = concat.input(i);
-    if (identical(offset, start) && same_shape(rw, slice, part.shape(), slice.output().shape())) return part;
-    offset += part.shape()[window->axis];
+  for (const std::size_t place : starts.parts_at(concat, window->axis, start)) {
+    if (same_shape(rw, slice, concat.input(place).shape(), slice.output().shape())) return concat.input(place);
   }
   return decline("it does not provably take just one part");
 }
@@ -163,8 +180,12 @@ inline Value flattened_concat(BasicRewriter& rw, Node concat) {
 
 DIMGUARD_INLINE void SimplifySlices::operator()(Rewriter<needs>& rw) const {
   using namespace detail;
-  static const auto rules =
-      rule_set(rule("slice-of-concat", Slice(Concat(etc).as(inner), etc)).to(sliced_part, matched, inner),
+  PartStarts starts;
+  const auto one_part = [&](BasicRewriter& rewriter, Node slice, Node concat) {
+    return sliced_part(rewriter, slice, concat, starts);
+  };
+  const auto rules =
+      rule_set(rule("slice-of-concat", Slice(Concat(etc).as(inner), etc)).to(one_part, matched, inner),
                rule("slice-chain", Slice(Slice(etc).exclusive().as(inner), etc)).to(merged_slices, inner, matched),
                rule("empty-part", Concat(etc)).to(without_empty_parts, matched),
                rule("concat-chain", Concat(etc, Concat(etc).exclusive().as(inner), etc))

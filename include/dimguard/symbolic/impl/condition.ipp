@@ -117,8 +117,9 @@ inline bool lift_broadcast(Kind kind, const Poly& operand, Term term, Cond& resu
 
 inline bool lift(Kind kind, const Poly& operand, Cond& result) {
   // Lifting may compare each of several terms twice, so only small formulas are lifted.
-  const bool lone_condition = operand.terms.size() == 1 && is_condition(operand.terms[0].monomial->kind);
-  if (!lone_condition && (operand.terms.size() > 4 || operand.size() > 48)) return false;
+  const Kind first = operand.terms[0].monomial->kind;
+  const bool compares_once = is_condition(first) || (first == Kind::FloorDiv && kind == Kind::NonNegative);
+  if (!(compares_once && operand.terms.size() == 1) && (operand.terms.size() > 4 || operand.size() > 48)) return false;
   for (const Term term : operand.terms) {
     const Kind atom = term.monomial->kind;
     if ((atom == Kind::Select || is_condition(atom)) && lift_select(kind, operand, term, result)) return true;

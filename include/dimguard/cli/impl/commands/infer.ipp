@@ -61,7 +61,8 @@ inline void print_section(std::ostream& out, const std::vector<Row>& rows) {
   print_table(out, rows, std::string(rows.front().size(), 'l'));
 }
 
-/// Spells each type as it is where no dimension is 0, with a mark if that is shorter than the exact formula.
+/// Spells each type as it is at usual sizes, with a mark if that is shorter than the exact formula. No dimension is 0
+/// there; and for a size that is open, none is so large that float arithmetic on it would round.
 class PlainTypes {
  public:
   PlainTypes(ProgramState& state, bool exact) : state_(state), exact_(exact) {}
@@ -71,26 +72,48 @@ class PlainTypes {
     const auto is_simple = [](Dim size) { return constant(size) || as_symbol(size) != nullptr; };
     if (exact_ || !type.shape.ranked() || std::all_of(type.shape.begin(), type.shape.end(), is_simple)) return whole;
     Type plain = type;
-    plain.shape = without_zeros().simplify(type.shape);
+    Dims sizes = type.shape.to_dims();
+    for (Dim& size : sizes) {
+      if (is_simple(size)) continue;
+      size = usual_sizes(false).simplify(size);
+      const Dim moderate = is_exact(size) ? size : usual_sizes(true).simplify(size);
+      if (!is_exact(moderate) || identical(moderate, size)) continue;
+      size = moderate;
+      has_bounded_ = true;
+    }
+    plain.shape = sizes;
     const std::string text = to_string(plain);
     if (text.size() >= whole.size()) return whole;
-    has_marked = true;
+    has_marked_ = true;
     return text + " *";
   }
 
-  bool has_marked = false;
+  std::string footnote() const {
+    if (!has_marked_) return "";
+    return concat("* may differ where a dimension is 0", has_bounded_ ? concat(" or above ", largest_usual) : "",
+                  "; --exact shows how\n");
+  }
 
  private:
-  const Facts& without_zeros() {
-    if (facts_) return *facts_;
-    Facts& facts = facts_.emplace(state_.symbols, state_.facts());
-    for (const DimensionState& dimension : state_.dimensions) facts.assume(dimension.size >= 1);
-    return facts;
+  static constexpr std::int64_t largest_usual = 65536;
+
+  const Facts& usual_sizes(bool bounded) {
+    std::optional<Facts>& facts = bounded ? bounded_ : non_empty_;
+    if (facts) return *facts;
+    facts.emplace(state_.symbols, state_.facts());
+    for (const DimensionState& dimension : state_.dimensions) {
+      facts->assume(dimension.size >= 1);
+      if (bounded) facts->assume(dimension.size <= largest_usual);
+    }
+    return *facts;
   }
 
   ProgramState& state_;
   bool exact_;
-  std::optional<Facts> facts_;
+  bool has_marked_ = false;
+  bool has_bounded_ = false;
+  std::optional<Facts> non_empty_;
+  std::optional<Facts> bounded_;
 };
 
 inline void print_shapes(std::ostream& out, const AnyProgram& program, bool every_value, bool exact) {
@@ -106,7 +129,7 @@ inline void print_shapes(std::ostream& out, const AnyProgram& program, bool ever
   for (const Value output : program.graph().outputs())
     rows.push_back({output.name(), "output", spelled(output.type())});
   print_table(out, rows, "lll");
-  if (spelled.has_marked) out << "* may differ where a dimension is 0; --exact shows how\n";
+  out << spelled.footnote();
 }
 
 inline void print_explanations(std::ostream& out, const AnyProgram& program) {

@@ -5,6 +5,7 @@
 
 #include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/common.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::rules {
 
@@ -176,8 +177,32 @@ DIMGUARD_INLINE Dim choose(const ShapeContext& ctx, Cond cond, Dim yes, Dim no) 
   return truth == Truth::True ? yes : no;
 }
 
+/// Where the innermost choices between an exact size and an open one take the exact.
+inline Cond choosing_exact_arms(Dim size) {
+  Cond all(true);
+  if (is_exact(size)) return all;
+  const auto [kind, parts, number, symbol] = syntax_of(size);
+  if (kind == Syntax::Select && is_exact(parts[0]) && is_exact(parts[1]) != is_exact(parts[2])) {
+    return is_exact(parts[1]) ? parts[0] != 0 : parts[0] == 0;
+  }
+  for (const Dim part : parts) all = all && choosing_exact_arms(part);
+  return all;
+}
+
+// The new unknown also covers the cases in which `size` is open already. Kept inside, they would double with each node.
 DIMGUARD_INLINE Dim known_where(ShapeContext& ctx, Cond valid, Dim size) {
-  return ctx.proven(valid) ? size : choose(ctx, valid, size, ctx.unknown_size());
+  if (ctx.proven(valid)) return size;
+  const RuleFrame& frame = frame_of(ctx);
+  constexpr int most_levels = 3;
+  for (int level = 0; level < most_levels; ++level) {
+    const Cond exact = choosing_exact_arms(size);
+    if (identical(exact, Cond(true))) break;
+    Facts there(frame.ledger.symbols, *frame.scope.facts);
+    if (!there.assume(exact)) break;
+    size = there.simplify(size);
+    valid = exact && there.simplify(valid);
+  }
+  return choose(ctx, valid, size, ctx.unknown_size());
 }
 
 DIMGUARD_INLINE Cond any_zero(std::span<const Dim> sizes) {
