@@ -62,6 +62,7 @@ const Case values[] = {
     {9, "float[4] a = {1, 2, 3, 4}", "y = Slice<starts = [1], ends = [-1]>(a)", "float[2] e = {2, 3}"},
     {9, "float[3] a = {1, 2, 3}", "y = Pad<pads = [1, -1], value = 9.0>(a)", "float[3] e = {9, 1, 2}"},
     {9, "float[3] a = {1, 2, 3}", "y = Clip<max = 2.0>(a)", "float[3] e = {1, 2, 2}"},
+    {13, "float[2] a = {-inf, inf}, float b = {0}", "y = Clip(a, b)", "float[2] e = {0, 3.4028235e38}"},
     {9, "float[3] a = {1, 3, 3}", "v, y = TopK<k = 2>(a)", "int64[2] e = {1, 2}"},
     {7, "float[2] a = {1, 2}", "y = Upsample<scales = [2.0]>(a)", "float[4] e = {1, 1, 2, 2}"},
     {11, "float[3] a = {1, 2, 3}", "v, y = Split<split = [1, 2]>(a)", "float[2] e = {2, 3}"},

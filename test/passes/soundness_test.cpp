@@ -110,6 +110,15 @@ TEST_CASE("what runtimes compute in their own way is left to them") {
   CHECK(left_of("float[n] x", "y = Cast<to = 6>(large)") == "Cast");
 }
 
+TEST_CASE("a decomposed Clip keeps the bound that is left out") {
+  auto program = programs::make("g (float[n] x) => (y) <float low = {0}> { y = Clip(x, low) }");
+  dg::Pipeline{dg::passes::Decompose{dg::passes::Decomposition::All}}.run(program);
+  CHECK(programs::operators(program) == "Max Min");
+  const dg::Data outputs =
+      dg::run(program, {{"x", dg::Tensor::of<float>({1}, {std::numeric_limits<float>::infinity()})}});
+  CHECK(outputs[0].tensor().data<float>()[0] == std::numeric_limits<float>::max());
+}
+
 TEST_CASE("types of 8 bits or fewer meet no new operator") {
   const char* views = "a = Reshape(x, lm1) t = Constant<value = int64[3] {1, 2, 2}>() y = Reshape(a, t)";
   CHECK(left_of("float[2, 2] x", views, 21) == "Unsqueeze");
@@ -134,6 +143,8 @@ TEST_CASE("sizes that wrap are not folded") {
   };
   CHECK(hashed("300").empty());
   CHECK(contains(hashed("1103515245"), "Mod"));
+  CHECK(
+      contains(left_of("float[n] x", "s = Shape(x) a = Mul(s, s) b = Mul(a, s) c = Mul(b, l3) y = Mod(c, l3)"), "Mod"));
   CHECK(contains(left_of("float[n] x, int64[1] e", "z = Slice(x, l0, e) a = Add(e, l1) y = Greater(a, e)"), "Greater"));
 }
 
@@ -172,6 +183,17 @@ TEST_CASE("the subgraph of an unknown operator survives, with its names and what
          {"(float[b] x)", "float table", "float[b] inner", "spare", "Identity(x)", "Sum(inner, table, same)"})
       files::check_contains(subgraph, part);
   }
+}
+
+TEST_CASE("an unknown operator keeps its names in a decided branch too, and a compiled graph those around it") {
+  const auto saved = [](const char* model) { return dg::to_text(optimized(programs::make(model))); };
+  files::check_contains(saved(R"(g (float[n] x) => (y) <bool yes = {1}> { y = If(yes) <
+      then_branch = a () => (u) { u = local.Search<decoder = d (float[b] x) => (float[b] out) { out = Neg(x) }>(x) },
+      else_branch = b () => (v) { v = Neg(x) }> })"),
+                        "d (float[b] x)");
+  const auto compiled = optimized(dg::parse<programs::Oblivious>(R"(<opset_import: ["": 18, "com.microsoft": 1]>
+    g (float[n] x) => (y) { a = Identity(x)  b = com.microsoft.EPContext(a)  y = Identity(b) })"));
+  files::check_contains(dg::to_text(compiled), "b = com.microsoft.EPContext(a)");
 }
 
 TEST_CASE("fields that name tensors stay true") {

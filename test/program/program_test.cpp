@@ -63,6 +63,15 @@ TEST_CASE("axes that are all called None are independent, and keep that label in
   CHECK(shape_of(make(model, {.dimensions = {{.name = "None", .size = 2}}}), "y") == "[2, 2]");
 }
 
+TEST_CASE("other words for any size are no names either") {
+  const auto turned = [](const std::string& label) {
+    return shape_of(make("g (float[\"" + label + "\", \"" + label + "\"] x) => (y) { y = Transpose(x) }"), "y");
+  };
+  for (const char* label : {"NONE", "Unknown", "dynamic", "N/A", "??", "_", "...", "-1", "-2"})
+    CHECK(turned(label) == "[x_dim1, x_dim0]");
+  CHECK(turned("nonempty") == "[nonempty, nonempty]");
+}
+
 TEST_CASE("an operator that fixes a dimension is a warning for AUTO and an error for DYNAMIC") {
   const auto program = make(freezing_model);
   REQUIRE(program.findings().size() == 1);

@@ -17,13 +17,7 @@ DIMGUARD_INLINE Type type_from_declared(const DeclaredTypePtr& declared,
 DIMGUARD_INLINE std::optional<Dim> stated_size(const DeclaredDim& dim, SymbolTable& symbols);
 
 /// Whether a label is how some exporter spells "any size", so that two axes with it need not be equal.
-inline bool is_no_name(std::string_view label) {
-  for (const std::string_view blank :
-       {"", "?", "-1", "*", "None", "none", "null", "NULL", "unk", "unknown", "Unknown"}) {
-    if (label == blank) return true;
-  }
-  return false;
-}
+DIMGUARD_INLINE bool is_no_name(std::string_view label);
 
 /// What an input's axis is called if the file gives it no name.
 inline std::string default_axis_name(std::string_view input, std::size_t axis) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cctype>
+
 #include "dimguard/infer/declared_types.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
@@ -58,6 +61,15 @@ DIMGUARD_INLINE std::optional<Dim> stated_size(const DeclaredDim& dim, SymbolTab
   } catch (const Error&) {
     return std::nullopt;
   }
+}
+
+DIMGUARD_INLINE bool is_no_name(std::string_view label) {
+  if (label.find_first_not_of(" ?*._-") == std::string_view::npos) return true;
+  if (label.starts_with('-')) return label.find_first_not_of("0123456789", 1) == std::string_view::npos;
+  constexpr std::string_view words[] = {"none", "null", "nan", "n/a", "unk", "unknown", "undefined", "dynamic"};
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return std::ranges::equal(word, label, [](char lower, unsigned char c) { return lower == std::tolower(c); });
+  });
 }
 
 DIMGUARD_INLINE bool is_generated_label(std::string_view label) {

@@ -43,12 +43,14 @@ inline void pin_contents(GraphData& outermost) {
 /// Whether inlining the node would rename, move or drop a pinned value.
 inline bool holds_pinned(const NodeData& node) {
   bool found = false;
-  const auto search = [&](const GraphData& graph) {
-    for_each_defined_value(graph, [&](const ValueData& value) { found |= value.is_pinned; });
+  const auto search = [&](GraphData& outermost) {
+    for_each_graph(outermost, [&](const GraphData& graph) {
+      for_each_defined_value(graph, [&](const ValueData& value) { found |= value.is_pinned; });
+    });
   };
   for (const ValueData* output : node.outputs) found |= output != nullptr && output->is_pinned;
   for_each_subgraph(node, search);
-  if (node.function != nullptr) for_each_graph(*node.function->body, search);
+  if (node.function != nullptr) search(*node.function->body);
   return found;
 }
 

@@ -42,6 +42,8 @@ class NamedTensors {
                      [&](std::string_view /*configuration*/) { pin_inputs_and_outputs(node); });
     if (!is_opaque(node)) return;
     for_each_subgraph(node, pin_contents);
+    // It holds a graph that was compiled for some accelerator, whose inputs and outputs are bound by name.
+    if (node.op_type() == "EPContext" && node.domain() == "com.microsoft") pin_inputs_and_outputs(node);
     if (node.op_type() != "Gradient" || node.domain() != "ai.onnx.preview.training") return;
     for (const Attribute& attribute : node.attributes) {
       if (!attribute.payload) continue;

@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "dimguard/ir/impl/largest_finite.hpp"
 #include "dimguard/pass.hpp"
 
 namespace dimguard::passes::detail::decomposition {
@@ -99,8 +100,13 @@ inline Values activation(BasicRewriter& rw, Node node) {
 
 inline Values clip(BasicRewriter& rw, Node node) {
   if (node.opset() < 11 || !(node.input(1) || node.input(2))) return {};
-  const Value raised = node.input(1) ? rw.add(op::Max, {node.input(0), node.input(1)}) : node.input(0);
-  return {node.input(2) ? rw.add(op::Min, {raised, node.input(2)}) : raised};
+  const ElementType type = node.input(0).element_type();
+  // A bound that is left out is the last finite number, so it still clips an infinity.
+  const auto bounded = [&](Op code, Value x, Value bound, double sign) {
+    if (!bound && is_floating(type)) bound = rw.scalar(type, sign * dimguard::detail::largest_finite(type));
+    return bound ? rw.add(code, {x, bound}) : x;
+  };
+  return {bounded(op::Min, bounded(op::Max, node.input(0), node.input(1), -1), node.input(2), 1)};
 }
 
 inline Values gemm(BasicRewriter& rw, Node node) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "dimguard/eval/impl/kernels/families.hpp"
+#include "dimguard/ir/impl/largest_finite.hpp"
 
 namespace dimguard::detail::kernels {
 
@@ -279,6 +280,9 @@ inline void run_clip(Context& c) {
   if (c.node().opset() < 11) {
     constexpr float largest = std::numeric_limits<float>::max();
     y = combine(c, op::Min, combine(c, op::Max, y, real_of(c, "min", -largest)), real_of(c, "max", largest));
+  } else if (is_floating(y.type())) {  // a bound that is left out is the last finite number
+    if (!c.has_input(1)) y = combine(c, op::Max, y, -largest_finite(y.type()));
+    if (!c.has_input(2)) y = combine(c, op::Min, y, largest_finite(y.type()));
   }
   if (c.has_input(1)) y = combine(c, op::Max, y, c.input(1).reshaped({}));
   if (c.has_input(2)) y = combine(c, op::Min, y, c.input(2).reshaped({}));

@@ -26,10 +26,10 @@ inline bool share_a_symbol(Dim a, Dim b) {
   return std::find_first_of(left.begin(), left.end(), right.begin(), right.end()) != left.end();
 }
 
-/// A size may be 2^31, but not several at once: another one in a product counts as 2^5, and the same again as 2^14.
+/// A size may be 2^31, but not several at once: another one in a product counts as 2^5, and the same again as `again`.
 /// So the element counts of images and of attention pass, while a hash of sizes or a fourth power does not. An element
 /// of a tensor may be whatever its type holds. `by_ranges`: a dimension with an upper bound counts as that, in full.
-inline Magnitude magnitude(const Facts& facts, Dim value, bool by_ranges) {
+inline Magnitude magnitude(const Facts& facts, Dim value, bool by_ranges, double again = 0x1p14) {
   const Syntax syntax = syntax_of(value);
   const Dims& x = syntax.operands;
   switch (syntax.kind) {
@@ -42,10 +42,10 @@ inline Magnitude magnitude(const Facts& facts, Dim value, bool by_ranges) {
       return grows ? Magnitude{0x1p31, true} : Magnitude{most};
     }
     case Syntax::Remainder:
-      return magnitude(facts, x[1], by_ranges);
+      return magnitude(facts, x[1], by_ranges, again);
     case Syntax::FloorDivide: {
-      const Magnitude dividend = magnitude(facts, x[0], by_ranges);
-      return {dividend.most / (constant(x[1]) ? std::max(1.0, magnitude(facts, x[1], by_ranges).most) : 1),
+      const Magnitude dividend = magnitude(facts, x[0], by_ranges, again);
+      return {dividend.most / (constant(x[1]) ? std::max(1.0, magnitude(facts, x[1], by_ranges, again).most) : 1),
               dividend.grows_with_sizes};
     }
     case Syntax::Add:
@@ -59,13 +59,13 @@ inline Magnitude magnitude(const Facts& facts, Dim value, bool by_ranges) {
     default:
       return {1};
   }
-  const Magnitude a = magnitude(facts, x[x.size() - 2], by_ranges);
-  const Magnitude b = magnitude(facts, x.back(), by_ranges);
+  const Magnitude a = magnitude(facts, x[x.size() - 2], by_ranges, again);
+  const Magnitude b = magnitude(facts, x.back(), by_ranges, again);
   const bool grows = a.grows_with_sizes || b.grows_with_sizes;
   if (syntax.kind == Syntax::Add || syntax.kind == Syntax::Subtract) return {a.most + b.most, grows};
   if (syntax.kind != Syntax::Multiply) return {std::max(a.most, b.most), grows};
   if (!a.grows_with_sizes || !b.grows_with_sizes) return {a.most * b.most, grows};
-  return {a.most * b.most / 0x1p31 * (share_a_symbol(x[0], x[1]) ? 0x1p14 : 0x1p5), true};
+  return {a.most * b.most / 0x1p31 * (share_a_symbol(x[0], x[1]) ? again : 0x1p5), true};
 }
 
 /// Whether the formula is arithmetic that may leave int64. A choice between values that fit does not.
@@ -78,6 +78,13 @@ inline bool may_overflow(const Facts& facts, Dim value) {
     return magnitude(facts, value, true).most >= 0x1p63 && magnitude(facts, value, false).most >= 0x1p63;
   return std::any_of(syntax.operands.begin(), syntax.operands.end(),
                      [&](Dim part) { return may_overflow(facts, part); });
+}
+
+/// A power of one size is an element count only while its tensor fits in memory. Under a remainder it need be none.
+inline bool may_be_a_hash(const Facts& facts, Dim dividend) {
+  return !constant(dividend) && as_symbol(dividend) == nullptr &&
+         magnitude(facts, dividend, true, 0x1p31).most >= 0x1p63 &&
+         magnitude(facts, dividend, false, 0x1p31).most >= 0x1p63;
 }
 
 /// Whether a formula is ordinary arithmetic on sizes, which only huge tensors take past 32 bits: it has no large
@@ -136,6 +143,7 @@ inline std::optional<Dim> integer_arithmetic(ShapeContext& ctx, Op code, Dim a, 
     if (b.is(0)) return {};  // undefined, and perhaps in a branch that never runs
     if (!constant(b)) ctx.require(b != 0);
     if (code == op::Div) return trunc_div(a, b);
+    if (may_be_a_hash(*frame_of(ctx).scope.facts, a)) return {};
     return flag(ctx, "fmod") ? a - b * trunc_div(a, b) : a % b;
   }
   if (code == op::Pow) return integer_power(a, b);
