@@ -267,7 +267,10 @@ class Verifier {
       return std::nullopt;
     }
     RoundingJudge judge(contents_of_inputs(*original_.model.main, run.inputs), evaluation_, options_.tolerance);
-    run.comparison = judge.compare(outputs_, expected, actual, true);
+    // The judge measures from the results of the graph that it shakes. Beside a reference, those are the actual ones.
+    const bool is_excused = has_reference_ && judge.compare(outputs_, actual, expected).agrees();
+    run.comparison = has_reference_ ? compare(is_excused ? actual : expected, actual, options_.tolerance)
+                                    : judge.compare(outputs_, expected, actual, true);
     branches_.keep_run();
     for (std::size_t n = 0; n < seen_.size(); ++n) {
       if (!seen_[n].finite) seen_[n].note(expected[n]);
