@@ -10,6 +10,7 @@ Every entry of the table must be reached, and every operator of Core ATen must h
 
 import argparse
 import hashlib
+import io
 import json
 import logging
 import math
@@ -20,7 +21,8 @@ import sys
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -76,6 +78,23 @@ INPUTS = {
 }
 
 
+def apart(work: Callable[[], Iterable[str] | None]) -> list[str]:
+    """The faults that `work` gives or raises, in a process of its own: both peers crash on some empty tensors."""
+    with tempfile.TemporaryFile("w+") as answer:
+        if (child := os.fork()) == 0:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+            try:
+                json.dump(list(work() or []), answer)
+            except Exception as error:
+                json.dump([str(error)[:400]], answer)
+            answer.flush()
+            os._exit(0)
+        if status := os.waitpid(child, 0)[1]:
+            return [f"it ends with the status {status}"]
+        answer.seek(0)
+        return json.load(answer)
+
+
 def weight(*shape: int) -> Array:
     return torch.tensor((np.random.default_rng(shape).normal(size=shape) / 2).tolist())
 
@@ -85,7 +104,8 @@ class Program(torch.nn.Module):
 
     def __init__(self, line: str) -> None:
         super().__init__()
-        self.line = line
+        line, _, remark = line.partition("  # unless ")
+        self.line, self.exempt = line, remark.partition(":")[0] or "False"
         self.names = [name for name in INPUTS if re.search(rf"(?<![\w.'\"]){name}\b(?!=)", line)]
         *statements, results = line.split("; ")
         scope = {"T": torch, "F": torch.nn.functional, "A": torch.ops.aten, "W": weight, "math": math}
@@ -105,16 +125,18 @@ class Program(torch.nn.Module):
         """None if PyTorch can't export it. An empty file remembers that."""
         path = folder / (hashlib.sha1(repr((self.line, decomposed, fixed)).encode()).hexdigest() + ".pt2")
         if not path.exists():
-            axes = [INPUTS[name].split()[1:] for name in self.names]
-            hints = tuple([torch.export.Dim.AUTO if axis.isalpha() else None for axis in each] for each in axes)
-            try:
-                with torch.fx.experimental._config.patch(backed_size_oblivious=fixed is None):
-                    dynamic = (hints,) if hints and fixed is None else None
-                    exported = torch.export.export(self, self.inputs(fixed or SIZES[0]), dynamic_shapes=dynamic)
-                    torch.export.save(exported.run_decompositions() if decomposed else exported, path)
-            except Exception:
-                path.write_bytes(b"")
+            path.write_bytes(b"")
+            apart(lambda: self.export(path, decomposed, fixed))
         return path if path.stat().st_size else None
+
+    def export(self, path: Path, decomposed: bool, fixed: Sizes | None) -> None:
+        axes = [INPUTS[name].split()[1:] for name in self.names]
+        hints = tuple([torch.export.Dim.AUTO if axis.isalpha() else None for axis in each] for each in axes)
+        with torch.fx.experimental._config.patch(backed_size_oblivious=fixed is None):
+            dynamic = (hints,) if hints and fixed is None else None
+            exported = torch.export.export(self, self.inputs(fixed or SIZES[0]), dynamic_shapes=dynamic)
+            torch.export.save(exported.run_decompositions() if decomposed else exported, buffer := io.BytesIO())
+        path.write_bytes(buffer.getvalue())
 
 
 def targets(archive: Path) -> Iterator[str]:
@@ -158,6 +180,7 @@ def admits(model: Any, inputs: tuple[Array, ...]) -> bool:
 def differences(model: Any, inputs: tuple[Array, ...], expected: list[Array]) -> Iterator[str]:
     options = onnxruntime.SessionOptions()
     options.log_severity_level, options.intra_op_num_threads = 4, 1
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
     results = session.run(
         None, {each.name: given.numpy() for each, given in zip(model.graph.input, inputs, strict=True)}
@@ -191,6 +214,8 @@ def check(line: str, options: argparse.Namespace) -> tuple[list[str], list[str]]
 
     for decomposed in (False, True):
         for sizes in SIZES if program.names else SIZES[:1]:
+            if eval(program.exempt, dict(sizes)):
+                continue
             place = f"{'decomposed, ' * decomposed}at {list(sizes.values())}"
             try:
                 expected = program(*program.inputs(sizes))
@@ -203,27 +228,13 @@ def check(line: str, options: argparse.Namespace) -> tuple[list[str], list[str]]
                 if not archive or not admits(converted(archive), inputs):
                     archive = program.archive(options.archives, decomposed, sizes)
                 if archive:
-                    faults += [f"{place}: {fault}" for fault in differences(converted(archive), inputs, expected)]
+                    faults += [f"{place}: {fault}" for fault in apart(partial(differences, converted(archive), inputs, expected))]
                     compared += targets(archive)
             except Exception as error:
                 faults.append(f"{place}: {str(error)[:400]} ({archive and archive.name})")
                 if sizes is SIZES[0]:
                     break
     return faults if compared or faults else ["PyTorch can't export it"], sorted(set(compared))
-
-
-def check_apart(line: str, options: argparse.Namespace) -> tuple[list[str], list[str]]:
-    """In a process of its own, which a runtime may crash."""
-    with tempfile.TemporaryFile("w+") as answer:
-        if (child := os.fork()) == 0:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # PyTorch prints the graphs that it fails to export
-            json.dump(check(line, options), answer)
-            answer.flush()
-            os._exit(0)
-        if status := os.waitpid(child, 0)[1]:
-            return [f"it ends with the status {status}"], []
-        answer.seek(0)
-        return json.load(answer)
 
 
 def core_aten() -> Iterator[str]:
@@ -247,13 +258,13 @@ def main(scratch: Path) -> int:
     warnings.simplefilter("ignore")
     logging.disable()
     torch.set_num_threads(1)
-    Program("x + 1").archive(scratch, True, None)  # what the first export imports is then there for every child
+    Program("x + 1").export(scratch / "first.pt2", True, None)  # what the first export imports is then there for every child
 
     lines = Path(__file__).with_name("pytorch_cases.txt").read_text().splitlines()
     lines = [line for line in lines if line and line[0] != "#" and any(map(line.__contains__, options.texts or [""]))]
     failed, compared = 0, set()
     for line in lines:
-        faults, reached = check_apart(line, options)
+        faults, reached = check(line, options)
         compared.update(reached)
         if faults:
             failed += 1

@@ -40,8 +40,10 @@ class TorchValue {
   /// For `Kind::Tensor`; a complex one has a further last axis of 2. For a `Kind::Real` that is computed at run time,
   /// a double scalar.
   Value tensor;
-  Dim integer;                    ///< For `Kind::Integer`; 0 or 1 for `Kind::Boolean`.
-  double real = 0;                ///< For a `Kind::Real` without `tensor`.
+  Dim integer;      ///< For `Kind::Integer`; 0 or 1 for `Kind::Boolean`.
+  double real = 0;  ///< For a `Kind::Real` without `tensor`.
+  /// For a computed `Kind::Real` that is exactly `integer / denominator`; else 0. Rounding it gives a formula.
+  std::int64_t denominator = 0;
   std::string text;               ///< For `Kind::Text`.
   std::vector<TorchValue> items;  ///< For `Kind::List`.
 

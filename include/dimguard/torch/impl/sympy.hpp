@@ -83,6 +83,10 @@ inline TorchLayout layout_of(const TensorInfo& info) {
     layout.order.push_back(static_cast<std::int64_t>(layout.sizes.size()));
     layout.sizes.push_back(size.formula.empty() ? size.number : -1);
   }
+  if (std::count(layout.sizes.begin(), layout.sizes.end(), 0) > 0) {
+    layout.is_dense = layout.is_contiguous = true;
+    return layout;
+  }
   try {
     const SymbolSizes made_up = [](std::string_view /*symbol*/) { return Dim(1920); };
     const auto number = [&](const std::vector<Size>& list, std::int64_t axis) {

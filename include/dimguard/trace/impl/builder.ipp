@@ -160,6 +160,10 @@ DIMGUARD_INLINE BasicBuilder& BasicBuilder::at(const std::source_location& place
 
 DIMGUARD_INLINE Dim BasicBuilder::item(Value value) {
   if (reachable(*detail::data_of(value)) == nullptr) refuse(detail::quote(value.name()) + " can't be read from here");
+  // A formula with an unknown that no value shows could not be computed again.
+  if (value.elements() != nullptr && !detail::can_be_read(program(), *value.elements())) {
+    detail::data_of(value)->elements = nullptr;
+  }
   if (value.elements() == nullptr) detail::name_elements(program(), *detail::data_of(value));
   if (value.elements() == nullptr || value.elements()->size() != 1) {
     refuse(detail::concat("only one integer or boolean can be a size, and this is ", value.type()));

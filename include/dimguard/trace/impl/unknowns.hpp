@@ -37,6 +37,16 @@ inline void name_elements(ProgramState& state, ValueData& value) {
   state.inference.infer_proposed(unknowns_node(state, value), *value.graph->facts);
 }
 
+/// Whether each symbol of these sizes is an input dimension, or is shown by some value.
+inline bool can_be_read(const ProgramState& state, const Dims& sizes) {
+  for (const Dim size : sizes) {
+    for (const Symbol* symbol : symbols_of(size)) {
+      if (state.dimension(*symbol) == nullptr && state.inference.origin(*symbol).value == nullptr) return false;
+    }
+  }
+  return true;
+}
+
 /// The boolean tensor whose one element `holds` is, if there is one.
 inline Value flag_behind(const ProgramState& state, Cond holds) {
   const std::vector<const Symbol*> symbols = symbols_of(indicator(holds));

@@ -53,7 +53,7 @@ DIMGUARD_INLINE void add_activations(const Table& add) {
     return (inner == 1 ? curve : where(x.gt(0), x, curve)) * c->real("scale", 1);
   });
   add("leaky_relu", [](Call c) { return c[0].apply(op::LeakyRelu, {}, {{"alpha", c->real("negative_slope", 0.01)}}); });
-  add("rrelu", [](Call c) {
+  add("rrelu rrelu_with_noise_functional", [](Call c) {
     expect(!c->flag("training"), "it has a lowering only outside training; call eval() before exporting");
     return c[0].apply(op::LeakyRelu, {}, {{"alpha", (c->real("lower", 0.125) + c->real("upper", 1.0 / 3)) / 2}});
   });

@@ -32,6 +32,12 @@ DIMGUARD_INLINE Term log_add_exp(Term a, Term b) {
   return where(a.eq(b), a + std::numbers::ln2, a.at_least(b) + (-(a - b).abs()).exp().log1p());
 }
 
+/// A size can be 0 only where there is nothing to divide, and runtimes refuse it even then.
+inline Term modulus(Call c) {
+  if (c->argument(1).kind != TorchValue::Kind::Integer || is_floating(c->result_type())) return c.cast(1);
+  return c.zero().like(select(c->size(1) == 0, 1, c->size(1)));
+}
+
 inline Term divided(Call c) {
   const std::string mode = c->text("rounding_mode");
   const Term a = c.cast(0);
@@ -123,8 +129,10 @@ DIMGUARD_INLINE void add_arithmetic(const Table& add) {
   add("mul multiply", [](Term a, Term b) { return a * b; });
   add("div divide true_divide", divided);
   add("floor_divide", floored_quotient);
-  add("remainder", floored_remainder);
-  add("fmod", [](Term a, Term b) {
+  add("remainder", [](Call c) { return floored_remainder(c.cast(0), modulus(c)); });
+  add("fmod", [](Call c) {
+    const Term a = c.cast(0);
+    const Term b = modulus(c);
     return is_floating(a.element_type()) ? binary(op::Mod, a, b, {{"fmod", 1}}) : a - a / b * b;
   });
   add("pow float_power", [](Term a, Term b) { return a.pow(b); });

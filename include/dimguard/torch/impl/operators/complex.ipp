@@ -178,6 +178,14 @@ DIMGUARD_INLINE void add_complex(const Table& aten) {
     c->set("end_dim", c->size("end_dim", -1));
     skip_last_axis(c);
   });
+  add("t", [](Call c) {
+    c->results_are_views();
+    return c[0].swap(0, -2);
+  });
+  add("constant_pad_nd", [](Call c) {
+    expect(c->real("value", 0) == 0, "it has a lowering only for padding with 0");
+    return padded(c[0], joined({0, 0}, c->sizes(1)), "constant");
+  });
   add.adapted("permute", [](Call c) {
     skip_last_axis(c);
     append_to_list(c, -1);

@@ -38,10 +38,6 @@ DIMGUARD_INLINE void add_logic(const Table& add) {
   add("gt greater", [](Call c) { return compared(c, op::Greater); });
   add("ge greater_equal", [](Call c) { return compared(c, op::GreaterOrEqual); });
   add("isclose", is_close);
-  add("allclose", [](Call c) {
-    const Term close = is_close(c);
-    return ~(~close).any(close.axes());
-  });
   add("isnan", [](Call c) { return c[0].is_nan(); });
   add("isinf", [](Call c) { return c[0].is_infinite(); });
   add("isfinite", [](Call c) { return ~(c[0].is_nan() | c[0].is_infinite()); });

@@ -129,6 +129,10 @@ DIMGUARD_INLINE void add_matrices(const Table& add) {
     const Term rows = pairs.reshape(pairs.sizes_with(pairs.rank() - 2, to_end, {width}));
     return linear(rows, c[2].reshape({c[2].size(0), width}), c.optional("bias"));
   });
+  add("_trilinear", [](Call c) {
+    const auto spread = [&](int index) { return c.term(c.builder().unsqueeze(c[index], c->integers(index + 3))); };
+    return (spread(0) * spread(1) * spread(2)).sum(c->integers(6));
+  });
   add("inner", [](Term a, Term b) {
     if (a.rank() == 0 || b.rank() == 0) return a * b;
     const Dims kept = b.sizes(0, b.rank() - 1);
@@ -146,7 +150,7 @@ DIMGUARD_INLINE void add_matrices(const Table& add) {
   add("tensordot", tensordot);
   add("einsum", einsum);
   add("cross linalg_cross", cross);
-  add("det linalg_det", op::Det);
+  add("det linalg_det _linalg_det", op::Det);
 
   add("dist", [](Call c) { return vector_norm((c.cast(0) - c.cast(1)).flat(), c->real("p", 2), {0}, false); });
   add("cdist _cdist_forward", [](Call c) { return distances(c[0], c[1], c->real("p", 2)); });

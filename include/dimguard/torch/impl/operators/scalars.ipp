@@ -1,6 +1,9 @@
 // Python's arithmetic on sizes and numbers, and assertions.
 #pragma once
 
+#include <bit>
+#include <cmath>
+
 #include "dimguard/torch/impl/operators/table.hpp"
 
 namespace dimguard::pt2::detail {
@@ -32,19 +35,75 @@ inline Dim power_of(Dim base, std::int64_t exponent) {
   return product(Dims(static_cast<std::size_t>(exponent), base));
 }
 
+/// A float that is a size over a plain number, as `size * 1.5` and `size / 7` are. The denominator is 0 for others.
+struct Fraction {
+  Dim numerator;
+  std::int64_t denominator = 0;
+
+  /// Whether a double holds it without rounding, so that arithmetic can go on.
+  bool is_exact() const { return denominator <= 1024 && std::has_single_bit(static_cast<std::uint64_t>(denominator)); }
+};
+
+inline Fraction fraction(Call c, int index) {
+  const TorchValue& value = c->argument(index);
+  if (value.kind == TorchValue::Kind::Integer) return {value.integer, 1};
+  if (value.tensor || value.kind != TorchValue::Kind::Real) return {value.integer, value.denominator};
+  for (std::int64_t denominator = 1; denominator <= 1024 && std::abs(value.real) < 0x1p16; denominator *= 2) {
+    const double numerator = value.real * static_cast<double>(denominator);
+    if (numerator == std::floor(numerator)) return {static_cast<std::int64_t>(numerator), denominator};
+  }
+  return {};
+}
+
+inline TorchValue real_number(const Term& computed, Fraction known) {
+  TorchValue value = computed;
+  value.kind = TorchValue::Kind::Real;
+  value.integer = known.numerator;
+  value.denominator = known.denominator;
+  return value;
+}
+
+inline TorchValue python_product(Call c) {
+  if (on_sizes(c)) return c->size(0) * c->size(1);
+  const Fraction a = fraction(c, 0);
+  const Fraction b = fraction(c, 1);
+  const bool is_known = a.is_exact() && b.is_exact() && (constant(a.numerator) || constant(b.numerator));
+  return real_number(number(c, 0) * number(c, 1),
+                     is_known ? Fraction{a.numerator * b.numerator, a.denominator * b.denominator} : Fraction{});
+}
+
+inline TorchValue python_quotient(Call c) {
+  const Fraction a = fraction(c, 0);
+  const Fraction b = fraction(c, 1);
+  const std::int64_t divisor = constant(b.numerator) ? constant(b.numerator).value() : 0;
+  const bool is_known = a.is_exact() && b.is_exact() && divisor > 0 && divisor <= INT32_MAX;
+  return real_number(number(c, 0) / number(c, 1),
+                     is_known ? Fraction{a.numerator * b.denominator, a.denominator * divisor} : Fraction{});
+}
+
 inline TorchValue whole(Call c, Term rounded) { return c.builder().item(rounded.to(ElementType::Int64)); }
+
+inline TorchValue rounded_number(Call c) {
+  const auto [numerator, denominator] = fraction(c, 0);
+  if (denominator > 0) {
+    return c.is("floor")  ? floor_div(numerator, denominator)
+           : c.is("ceil") ? ceil_div(numerator, denominator)
+                          : trunc_div(numerator, denominator);
+  }
+  return whole(c, c.is("floor") ? c[0].floor() : c.is("ceil") ? number(c, 0).apply(op::Ceil) : c[0]);
+}
 
 inline void add_python_operators(const Table& add) {
   add("add", [](Call c) { return either(c, [](Dim a, Dim b) { return a + b; }, op::Add); });
   add("sub", [](Call c) { return either(c, [](Dim a, Dim b) { return a - b; }, op::Sub); });
-  add("mul", [](Call c) { return either(c, [](Dim a, Dim b) { return a * b; }, op::Mul); });
+  add("mul", python_product);
   add("eq", [](Call c) { return either(c, [](Dim a, Dim b) { return a == b; }, op::Equal); });
   add("lt", [](Call c) { return either(c, [](Dim a, Dim b) { return a < b; }, op::Less); });
   add("le", [](Call c) { return either(c, [](Dim a, Dim b) { return a <= b; }, op::LessOrEqual); });
   add("gt", [](Call c) { return either(c, [](Dim a, Dim b) { return a > b; }, op::Greater); });
   add("ge", [](Call c) { return either(c, [](Dim a, Dim b) { return a >= b; }, op::GreaterOrEqual); });
   add("ne", [](Call c) { return on_sizes(c) ? TorchValue(c->size(0) != c->size(1)) : ~number(c, 0).eq(number(c, 1)); });
-  add("truediv", [](Call c) { return number(c, 0) / number(c, 1); });
+  add("truediv", python_quotient);
   add("floordiv", [](Call c) {
     return on_sizes(c) ? TorchValue(floor_div(c->size(0), c->size(1))) : floored_quotient(number(c, 0), number(c, 1));
   });
@@ -98,11 +157,9 @@ DIMGUARD_INLINE void add_scalars(const Table& add) {
     return on_sizes(c) ? TorchValue(select(holds(c, 0), c->size(1), c->size(2)))
                        : where(c[0], number(c, 1), number(c, 2));
   });
-  python("torch.sym_float", [](Call c) { return number(c, 0); });
+  python("torch.sym_float", [](Call c) { return real_number(number(c, 0), fraction(c, 0)); });
   python("torch._sym_sqrt", [](Call c) { return number(c, 0).sqrt(); });
-  python("math.trunc torch.sym_int", [](Call c) { return whole(c, c[0]); });
-  python("math.floor", [](Call c) { return whole(c, c[0].floor()); });
-  python("math.ceil", [](Call c) { return whole(c, number(c, 0).apply(op::Ceil)); });
+  python("math.trunc torch.sym_int math.floor math.ceil", rounded_number);
   python("builtins.round", [](Call c) {
     expect(!c->has(1), "rounding to digits has no lowering");
     return whole(c, number(c, 0).apply(op::Round));

@@ -107,7 +107,8 @@ DIMGUARD_INLINE void add_sorting(const Table& add) {
   add("argsort", [](Call c) { return sorted(c)[1]; });
   add("kthvalue", [](Call c) { return ranked(c, c[0], c.dim(-1), c->size("k")); });
   add("median", [](Call c) {
-    const Term x = c->has("dim") ? c[0] : c[0].flat();
+    Term x = c->has("dim") ? c[0] : c[0].flat();
+    if (!c->has("dim") && is_floating(x.element_type())) x = cat({x, x.full({max(1 - x.size(0), 0)}, not_a_number)}, 0);
     return ranked(c, x, c.dim(0), floor_div(x.size(c.dim(0)) + 1, 2));
   });
   add("searchsorted", [](Call c) { return insertion_points(c, 0, 1); });
