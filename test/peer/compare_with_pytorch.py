@@ -228,7 +228,10 @@ def check(line: str, options: argparse.Namespace) -> tuple[list[str], list[str]]
                 if not archive or not admits(converted(archive), inputs):
                     archive = program.archive(options.archives, decomposed, sizes)
                 if archive:
-                    faults += [f"{place}: {fault}" for fault in apart(partial(differences, converted(archive), inputs, expected))]
+                    faults += [
+                        f"{place}: {fault}"
+                        for fault in apart(partial(differences, converted(archive), inputs, expected))
+                    ]
                     compared += targets(archive)
             except Exception as error:
                 faults.append(f"{place}: {str(error)[:400]} ({archive and archive.name})")
@@ -258,7 +261,9 @@ def main(scratch: Path) -> int:
     warnings.simplefilter("ignore")
     logging.disable()
     torch.set_num_threads(1)
-    Program("x + 1").export(scratch / "first.pt2", True, None)  # what the first export imports is then there for every child
+    Program("x + 1").export(
+        scratch / "first.pt2", True, None
+    )  # what the first export imports is then there for every child
 
     lines = Path(__file__).with_name("pytorch_cases.txt").read_text().splitlines()
     lines = [line for line in lines if line and line[0] != "#" and any(map(line.__contains__, options.texts or [""]))]

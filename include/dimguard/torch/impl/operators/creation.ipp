@@ -94,7 +94,7 @@ inline void add_random(const Table& add) {
         replaces ? weights.sizes_with(weights.rank() - 2, weights.rank() - 1, {c->size(1)}) : weights.sizes();
     const Term keys = weights / -noise(c, op::RandomUniformLike, sizes).at_least(1e-30).log();
     if (replaces) return keys.apply(op::ArgMax, {}, {{"axis", keys.axis(-1)}, {"keepdims", 0}});
-    return keys.apply(op::TopK, {keys.list({c->size(1)})}, {}, 2)[1];
+    return first_in_order(keys, -1, c->size(1), true)[1];
   });
   add("randperm", [](Call c) {
     const Term keys = noise(c, op::RandomUniformLike, {c->size(0)});

@@ -5,8 +5,7 @@
 
 namespace dimguard::pt2::detail {
 
-/// The first `count` in order, and their positions. Equal elements keep their order.
-inline Terms first_in_order(const Term& x, std::int64_t axis, Dim count, bool descending) {
+DIMGUARD_INLINE Terms first_in_order(const Term& x, std::int64_t axis, Dim count, bool descending) {
   if (x.rank() == 0) return {x, Term(x.builder(), x.builder().size_value(0))};
   // ONNX Runtime divides by the number of rows, so where there may be none, one is added.
   const std::int64_t along = x.axis(axis);

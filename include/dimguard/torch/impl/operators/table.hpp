@@ -108,6 +108,8 @@ DIMGUARD_INLINE Term windows(const Term& x, std::int64_t axis, Dim length, Dim s
 DIMGUARD_INLINE Term padded(const Term& x, const Dims& pads, const std::string& mode, const Term& value = {});
 /// The matrix [from, to] that averages an axis of `from` elements to one of `to`, in the type of `like`.
 DIMGUARD_INLINE Term averaging_matrix(const Term& like, Dim from, Dim to);
+/// The first `count` in order, and their positions. Equal elements keep their order.
+DIMGUARD_INLINE Terms first_in_order(const Term& x, std::int64_t axis, Dim count, bool descending);
 DIMGUARD_INLINE Term dropout(Call c, const Term& x, double probability, const Dims& noise_sizes);
 
 }  // namespace dimguard::pt2::detail
