@@ -38,6 +38,20 @@ inline bool is_idle(BasicRewriter& rw, Node reader, Value wide, Value narrow) {
   return keeps_shape(rw, reader, wide, narrow.shape());
 }
 
+/// Broadcasting adds leading axes of size 1 by itself, up to the rank of another input.
+inline bool only_adds_leading_axes(BasicRewriter& rw, Node reader, Value wide, Value narrow) {
+  const Shape& result = reader.output().shape();
+  if (!result.ranked() || !wide.shape().ranked() || !narrow.shape().ranked()) return false;
+  const std::span<const Dim> sizes = wide.shape().dims();
+  const std::size_t kept = narrow.shape().rank();
+  if (kept >= sizes.size() || !product(sizes.first(sizes.size() - kept)).is(1)) return false;
+  const auto has_rank = [&](Value other) { return other != wide && other.shape().has_rank(result.rank()); };
+  return (has_rank(reader.input(0)) || (reader.input(1) && has_rank(reader.input(1)))) &&
+         same_shape(rw, reader, sizes.last(kept), narrow.shape());
+}
+
+inline bool is_not_broadcast(Value result, Value operand) { return identical(result.shape(), operand.shape()); }
+
 /// For a Gather of one row of a constant table, again and again: that row.
 inline Result repeated_row(BasicRewriter& rw, Node reader, Value wide, Value table, Value indices) {
   const std::optional<Tensor> row = indices.tensor() == nullptr ? fill_of(indices) : std::nullopt;
@@ -91,6 +105,10 @@ inline Rules<Needs<>> expand_rules() {
                       .to(reading_instead(computed(bare_fill, matched, inner))),
                   rule("idle-expand", reading(Expand(x, anything)))
                       .when("the other inputs give the result its shape", is_idle, matched, inner, x)
+                      .to(reading_instead(x)),
+                  rule("idle-view", reading(having(Trait::View)(x, etc)))
+                      .when("it only adds leading axes that another input has", only_adds_leading_axes, matched, inner, x)
+                      .unless("ONNX Runtime fuses sums of equal shapes", is_not_broadcast, matched, inner)
                       .to(reading_instead(x)),
                   rule("repeated-row", reading(Gather(c, y)))
                       .when(rank(c) > 0 && attribute(inner, "axis", 0) == 0)
