@@ -128,6 +128,12 @@ TEST_CASE("fold-ranges") {
            order + ") g = GatherND(x, e) y = Relu(g)";
   };
   check_rows<passes::FoldRanges>({
+      {"shifted-range", table_x, "s = Shape(x) a = Gather(s, i0) b = Gather(s, i1) r = Range(i0, a, i2) y = Add(b, r)",
+       "Shape Gather Gather Add Range"},
+      {"shifted-range", list_x, "a = Size(x) r = Range(i0, a, i1) y = Add(r, im1)", "Size Add Range"},
+      {"shifted-range", list_x, "a = Size(x) r = Range(i0, a, i1) y = Add(r, huge)", stays},
+      {"shifted-range", list_x, "a = Size(x) r = Range(i1, a, i1) y = Add(r, a)", stays},
+      {"shifted-range", list_x, "a = Size(x) z = Range(i0, a, i1) y = Add(z, a)", stays},
       {"decided-comparison", table_x, with_grid("c = Less(k, a) y = Where(c, x, two)").c_str(), "Shape Gather Concat Expand Where"},
       {"decided-comparison", table_x, with_grid("c = Greater(k, i0) y = Where(c, x, two)").c_str(), stays},
       {"decided-comparison", table_x, with_grid("c = LessOrEqual(k, j) y = Where(c, x, two)").c_str(), stays},

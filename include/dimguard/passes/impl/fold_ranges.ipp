@@ -13,6 +13,25 @@ struct Grid {
   Dims strides{};  ///< 0 along an axis of size 1
 };
 
+/// Sizes and small numbers don't overflow, but what a tensor holds at run time may.
+inline bool is_safe(Dim number) {
+  const MaybeConstant known = constant(number);
+  return known ? known.value() >= INT32_MIN && known.value() <= INT32_MAX : is_exact(number);
+}
+
+inline std::optional<Dim> only_formula(Value value) {
+  const Dims* elements = value.elements();
+  return elements != nullptr && elements->size() == 1 ? std::optional(elements->front()) : std::nullopt;
+}
+
+inline bool are_safe_scalars(Value a, Value b) {
+  const auto fits = [](Value value) {
+    const std::optional<Dim> number = only_formula(value);
+    return number && is_safe(*number) && value.shape().has_rank(0) && value.element_type() == ElementType::Int64;
+  };
+  return fits(a) && fits(b);
+}
+
 /// Reads a value as a grid, by looking at a few nodes behind it.
 class GridReader {
  public:
@@ -44,17 +63,6 @@ class GridReader {
   }
 
  private:
-  /// Sizes and small numbers don't overflow, but what a tensor holds at run time may.
-  static bool is_safe(Dim number) {
-    const MaybeConstant known = constant(number);
-    return known ? known.value() >= INT32_MIN && known.value() <= INT32_MAX : is_exact(number);
-  }
-
-  static std::optional<Dim> only_formula(Value value) {
-    const Dims* elements = value.elements();
-    return elements != nullptr && elements->size() == 1 ? std::optional(elements->front()) : std::nullopt;
-  }
-
   std::optional<Grid> read_own(Value value) {
     if (const std::optional<Dim> number = only_formula(value)) return Grid{*number, Dims(value.shape().rank())};
     const Node node = value.producer();
@@ -229,6 +237,10 @@ DIMGUARD_INLINE void FoldRanges::operator()(Rewriter<needs>& rw) const {
   static const auto rules =
       rule_set(rule("decided-comparison", one_of(Equal, Less, LessOrEqual, Greater, GreaterOrEqual)(etc))
                    .to(decided_comparison, matched),
+               // A model with a cache has the new limit already, as the length of its keys.
+               rule("shifted-range", Range(0, x, z).exclusive() + y)
+                   .when("the limit and the shift are sizes or small numbers", are_safe_scalars, x, y)
+                   .to(Range(y, x + y, z)),
                rule("gather-all", Gather(x, y)).to(all_gathered, matched, x, y),
                rule("gather-flattened", Gather(having(Trait::View)(x, etc), y)).to(gathered_from_matrix, matched, x, y),
                rule("gather-grid", GatherND(x, Concat(etc).as(inner)))

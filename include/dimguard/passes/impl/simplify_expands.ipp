@@ -101,28 +101,29 @@ inline Rules<Needs<>> expand_rules() {
   };
   const auto reading_instead = [](const auto& operand) { return like(matched)(before, operand, after); };
   const auto widened = either(Expand(anything, y).exclusive(), ConstantOfShape(y).exclusive()).as(inner);
-  return rule_set(rule("idle-fill", reading(either(having(Trait::Selection)(etc), ConstantOfShape(anything))))
-                      .to(reading_instead(computed(bare_fill, matched, inner))),
-                  rule("idle-expand", reading(Expand(x, anything)))
-                      .when("the other inputs give the result its shape", is_idle, matched, inner, x)
-                      .to(reading_instead(x)),
-                  rule("idle-view", reading(having(Trait::View)(x, etc)))
-                      .when("it only adds leading axes that another input has", only_adds_leading_axes, matched, inner, x)
-                      .unless("ONNX Runtime fuses sums of equal shapes", is_not_broadcast, matched, inner)
-                      .to(reading_instead(x)),
-                  rule("repeated-row", reading(Gather(c, y)))
-                      .when(rank(c) > 0 && attribute(inner, "axis", 0) == 0)
-                      .to(reading_instead(computed(repeated_row, matched, inner, c, y))),
-                  rule("expand-into-matmul", MatMul(before, Expand(x, anything).as(inner), after))
-                      .when("it only repeats matrices, at least once, as the other input does", only_repeats_matrices,
-                            matched, inner, x)
-                      .to(reading_instead(x)),
-                  rule("expand-chain", Expand(Expand(x, anything), y)).to(Expand(x, y)),
-                  rule("neutral-fill", one_of(Add, Sub, Or, Xor, Mul, And, Div, Pow)(x, widened))
-                      .when("the fill changes no element", is_neutral_fill, matched, inner)
-                      .to(Expand(x, y)),
-                  rule("expand-later", having(Trait::Elementwise)(etc, widened, etc))
-                      .to(Expand(computed(applied_before_expanding, matched, inner), y)));
+  return rule_set(
+      rule("idle-fill", reading(either(having(Trait::Selection)(etc), ConstantOfShape(anything))))
+          .to(reading_instead(computed(bare_fill, matched, inner))),
+      rule("idle-expand", reading(Expand(x, anything)))
+          .when("the other inputs give the result its shape", is_idle, matched, inner, x)
+          .to(reading_instead(x)),
+      rule("idle-view", reading(having(Trait::View)(x, etc)))
+          .when("it only adds leading axes that another input has", only_adds_leading_axes, matched, inner, x)
+          .unless("ONNX Runtime fuses sums of equal shapes", is_not_broadcast, matched, inner)
+          .to(reading_instead(x)),
+      rule("repeated-row", reading(Gather(c, y)))
+          .when(rank(c) > 0 && attribute(inner, "axis", 0) == 0)
+          .to(reading_instead(computed(repeated_row, matched, inner, c, y))),
+      rule("expand-into-matmul", MatMul(before, Expand(x, anything).as(inner), after))
+          .when("it only repeats matrices, at least once, as the other input does", only_repeats_matrices, matched,
+                inner, x)
+          .to(reading_instead(x)),
+      rule("expand-chain", Expand(Expand(x, anything), y)).to(Expand(x, y)),
+      rule("neutral-fill", one_of(Add, Sub, Or, Xor, Mul, And, Div, Pow)(x, widened))
+          .when("the fill changes no element", is_neutral_fill, matched, inner)
+          .to(Expand(x, y)),
+      rule("expand-later", having(Trait::Elementwise)(etc, widened, etc))
+          .to(Expand(computed(applied_before_expanding, matched, inner), y)));
 }
 
 }  // namespace detail
