@@ -29,10 +29,13 @@ inline void lower_clip(Respelling& r) {
 inline void lower_integer_extreme(Respelling& r) {
   const ElementType type = r.input().element_type();
   if (!is_integer(type)) return;
+  // ONNX Runtime has no Where for the wide unsigned types. Casts keep their bits.
+  const auto as_chosen = [&](Value value) { return is_signed(value.element_type()) ? value : r.cast(value, ElementType::Int64); };
   Value result = widened_integer(r, r.input());
   for (std::size_t index = 1; index < r.node.input_count(); ++index) {
     const Value other = widened_integer(r, r.input(index));
-    result = r.add(op::Where, {r.add(r.node.op() == op::Max ? op::Greater : op::Less, {other, result}), other, result});
+    const Value wins = r.add(r.node.op() == op::Max ? op::Greater : op::Less, {other, result});
+    result = r.cast(r.add(op::Where, {wins, as_chosen(other), as_chosen(result)}), other.element_type());
   }
   r.replace({r.cast(result, type)});
 }

@@ -61,7 +61,9 @@ inline void lower_reshape(Respelling& r) {
 inline void raise_split_sizes(Respelling& r) { r.list_to_input("split", 1); }
 
 inline void lower_split_sizes(Respelling& r) {
-  if (!r.input(1) || r.input(1).constant_integers()) return r.input_to_list(1, "split");
+  // A negative size, in a branch that is never taken, would as an attribute keep the model from loading.
+  const MaybeIntegers sizes = r.input(1) ? r.input(1).constant_integers() : MaybeIntegers(Ints());
+  if (sizes && std::ranges::none_of(*sizes, [](std::int64_t size) { return size < 0; })) return r.input_to_list(1, "split");
   const Value axis = r.integers({r.node.int_attribute("axis", 0)});
   Value start = r.integers({0});
   Values parts;
