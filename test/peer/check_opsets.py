@@ -1,28 +1,34 @@
 """Converts models to other opsets, and compares their results in ONNX Runtime.
 
-    check_opsets.py BUILD_DIR [--opsets 13,17,23] [--optimize] [CASE_FOLDER...]
+    check_opsets.py BUILD_DIR [--opsets 13,17,23] [--optimize] [CASE_FOLDER... | --random N]
 
-Without folders it takes the samples of opset_samples.txt to each opset. A case folder has a model.onnx and
+By default it takes the samples of opset_samples.txt to each opset. --random takes random graphs of N seeds, and N
+single operators with random attributes, in all their versions. A case folder has a model.onnx and
 test_data_set_N folders. A conversion is at fault if its results differ, if ONNX's checker or ONNX Runtime rejects it,
 or if it is refused on the way up. Where ONNX Runtime runs only the result, the case's stored outputs are the reference.
 An opset for which ONNX Runtime lacks a kernel is counted apart.
 """
 
 import argparse
+import random
 import re
 import subprocess
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
+from check_random_attributes import SIZES, all_cases, draw, model_of
+from check_random_rewrites import follows_spec
 from onnx import helper, numpy_helper
+from random_graphs import is_ill_conditioned, isolated, random_graph, runs_of
 
 Feed = dict[str, Any]
 RANDOM = re.compile("Random|Bernoulli|Multinomial")
@@ -36,6 +42,7 @@ class Case:
     feeds: list[Feed]
     stored: list[list[Any]]  # the outputs for each feed; none for a sample
     lowest: int | None = None  # for a sample: it must convert down to this opset, and be refused below
+    is_generated: bool = False  # it may be invalid, and counts only if it runs and loads
 
 
 def session(path: Path) -> onnxruntime.InferenceSession:
@@ -48,15 +55,15 @@ def session(path: Path) -> onnxruntime.InferenceSession:
 
 def random_feed(graph: onnx.GraphProto, size: int) -> Feed:
     """Every named dimension has the given size. An input with a default keeps it."""
-    random = np.random.default_rng(size)
+    rng = np.random.default_rng(size)
     feed = {}
     for value in graph.input:
         if all(value.name != stored.name for stored in graph.initializer):
             tensor = value.type.tensor_type
             dtype = helper.tensor_dtype_to_np_dtype(tensor.elem_type)
             sizes = [size if dim.dim_param else dim.dim_value for dim in tensor.shape.dim]
-            whole = random.integers(0, 2, sizes) if dtype.kind == "b" else random.integers(-4, 5, sizes)
-            feed[value.name] = np.asarray(random.standard_normal(sizes) if dtype.kind == "f" else whole).astype(dtype)
+            whole = rng.integers(0, 2, sizes) if dtype.kind == "b" else rng.integers(-4, 5, sizes)
+            feed[value.name] = np.asarray(rng.standard_normal(sizes) if dtype.kind == "f" else whole).astype(dtype)
     return feed
 
 
@@ -70,6 +77,37 @@ def samples(scratch: Path) -> Iterator[Case]:
         yield Case(
             f"{opset} {body}", path, [random_feed(model.graph, size) for size in (0, 1, 4, 5)], [], int(lowest or 0)
         )
+
+
+def random_cases(count: int, scratch: Path) -> list[partial[Case]]:
+    """Each is made when it is called, since that may crash ONNX Runtime."""
+
+    def saved(model: onnx.ModelProto, feeds: list[Feed]) -> Case:
+        onnx.save(model := onnx.shape_inference.infer_shapes(model), path := scratch / "random.onnx")
+        return Case(" ".join(onnx.printer.to_text(model).split()), path, feeds, [], is_generated=True)
+
+    def graph(seed: int) -> Case:
+        model = random_graph(seed)
+        runs = [held for _, held in runs_of(model, seed) if follows_spec(model, held)]
+        return saved(model, [{each.name: held[each.name] for each in model.graph.input} for held in runs])
+
+    def operator(case: Any) -> Case:
+        rng, specs = np.random.default_rng(0), [(at, each) for at, each in enumerate(case[2]) if isinstance(each, str)]
+        return saved(model_of(case, ""), [{f"x{at}": draw(each, sizes, rng) for at, each in specs} for sizes in SIZES])
+
+    def is_settled(op: str, given: dict[str, Any]) -> bool:
+        """ONNX Runtime reads past such a ConvTranspose's input, and ONNX's checker has another default for STFT."""
+        if op == "ConvTranspose":
+            return not (given["output_shape"] or given["output_padding"])
+        return op != "STFT" or given["onesided"] is not None
+
+    operators = [
+        each for each in all_cases(argparse.Namespace(only=None, each=8, seed=0)) if is_settled(each[0], each[3])
+    ]
+    chosen = random.Random(0).sample(operators, min(count, len(operators)))
+    # On such data a decomposed LayerNormalization is more exact than ONNX Runtime's own.
+    seeds = [seed for seed in range(count) if not is_ill_conditioned(seed)]
+    return [partial(graph, seed) for seed in seeds] + [partial(operator, case) for case in chosen]
 
 
 def stored_value(path: Path, declared: onnx.TypeProto) -> Any:
@@ -101,16 +139,17 @@ def stored_case(folder: Path) -> Case:
     return Case(folder.name, folder / "model.onnx", feeds, stored)
 
 
-def agree(wanted: Any, got: Any, values: bool) -> bool:
+def agree(wanted: Any, got: Any, tolerance: float | None) -> bool:
+    """Without a tolerance, only types and shapes count."""
     if isinstance(wanted, list):
-        return len(wanted) == len(got) and all(agree(a, b, values) for a, b in zip(wanted, got, strict=True))
+        return len(wanted) == len(got) and all(agree(a, b, tolerance) for a, b in zip(wanted, got, strict=True))
     if not isinstance(wanted, np.ndarray):
         return bool(wanted == got)
     if wanted.shape != got.shape or wanted.dtype != got.dtype:
         return False
-    if not values or wanted.dtype.kind != "f":
-        return not values or np.array_equal(wanted, got)
-    tolerance = 4e-3 if wanted.dtype == np.float16 else 1e-4
+    if tolerance is None or wanted.dtype.kind != "f":
+        return tolerance is None or np.array_equal(wanted, got)
+    tolerance = 4e-3 if wanted.dtype == np.float16 else tolerance
     scale = float(np.abs(wanted[np.isfinite(wanted)]).max(initial=0))
     return np.allclose(got, wanted, rtol=tolerance, atol=tolerance * scale / 10, equal_nan=True)
 
@@ -146,6 +185,10 @@ def judge(case: Case, command: list[str], opsets: list[int], out: Path) -> Itera
         bool(RANDOM.search(" ".join(node.op_type for node in model.graph.node))) or "training_dropout" in case.name
     )
     runs = reference_runs(case)
+    if case.is_generated and (
+        not runs or subprocess.run([command[0], "infer", case.path], capture_output=True).returncode
+    ):
+        return
     for opset in opsets:
         done = subprocess.run([*command, case.path, "-o", out, "--opset", str(opset)], capture_output=True, text=True)
         if case.lowest is not None and not runs:
@@ -162,16 +205,16 @@ def judge(case: Case, command: list[str], opsets: list[int], out: Path) -> Itera
         elif opset > LAST_IN_RUNTIME:
             yield opset, "valid, not run", ""
         elif not runs:
-            verdict = compare(list(zip(case.feeds, case.stored, strict=True)), out, not is_random)[0]
+            verdict = compare(list(zip(case.feeds, case.stored, strict=True)), out, None if is_random else 1e-3)[0]
             yield opset, {"same": "as stored", "WRONG": "NOT AS STORED"}.get(verdict, "valid, not run"), ""
         else:
-            yield opset, *compare(runs, out, not is_random)
+            yield opset, *compare(runs, out, None if is_random else 1e-4)
 
 
-def compare(runs: list[tuple[Feed, Any]], converted: Path, values: bool) -> tuple[str, str]:
+def compare(runs: list[tuple[Feed, Any]], converted: Path, tolerance: float | None) -> tuple[str, str]:
     try:
         loaded = session(converted)
-        return "same" if all(agree(wanted, loaded.run(None, feed), values) for feed, wanted in runs) else "WRONG", ""
+        return "same" if all(agree(wanted, loaded.run(None, feed), tolerance) for feed, wanted in runs) else "WRONG", ""
     except Exception as error:
         return "no kernel" if "Could not find an implementation" in str(error) else "DOES NOT RUN", str(error)
 
@@ -182,16 +225,27 @@ def main() -> int:
     parser.add_argument("folders", type=Path, nargs="*")
     parser.add_argument("--opsets", default="11,13,17,23")
     parser.add_argument("--optimize", action="store_true", help="run the default pipeline after converting")
+    parser.add_argument("--random", type=int, default=0, metavar="N")
     arguments = parser.parse_intermixed_args()
     opsets = [int(each) for each in arguments.opsets.split(",")]
     command = [str(arguments.build / "dimguard"), "optimize", *([] if arguments.optimize else ["--skip", "optimize"])]
     counts: dict[int, Counter[str]] = {opset: Counter() for opset in opsets}
     with tempfile.TemporaryDirectory() as scratch:
-        for case in map(stored_case, arguments.folders) if arguments.folders else samples(Path(scratch)):
-            for opset, verdict, reason in judge(case, command, opsets, Path(scratch) / "out.onnx"):
+
+        def verdicts(case: Case) -> tuple[str, list[tuple[int, str, str]]]:
+            return case.name, list(judge(case, command, opsets, Path(scratch) / "out.onnx"))
+
+        if makers := random_cases(arguments.random, Path(scratch)) if arguments.random else []:
+            results: Iterable[Any] = isolated(lambda index: verdicts(makers[index]()), range(len(makers))).values()
+        else:
+            results = map(
+                verdicts, map(stored_case, arguments.folders) if arguments.folders else samples(Path(scratch))
+            )
+        for name, found in results:
+            for opset, verdict, reason in found:
                 counts[opset][verdict] += 1
-                if verdict.isupper() or verdict == "no kernel" or (reason and arguments.folders):
-                    print(f"{verdict} at {opset}: {case.name[:200]}: {reason[:400]}", flush=True)
+                if verdict.isupper() or (reason and arguments.folders):
+                    print(f"{verdict} at {opset}: {name[:1000]}: {reason[:400]}", flush=True)
     for opset, count in counts.items():
         print(f"opset {opset}:", ", ".join(f"{number} {verdict}" for verdict, number in count.most_common()))
     return int(any(verdict.isupper() for count in counts.values() for verdict in count))

@@ -31,6 +31,7 @@ inline Value bernoulli(Respelling& r) {
 
 /// `constant - first * cos(x) + second * cos(2 * x)`, where x goes once around the circle.
 inline Value cosine_window(Respelling& r, double constant, double first, double second) {
+  if (!is_floating(r.type_of(r.node.output()))) return {};  // the last bit would decide between 0 and 1
   const Value size = r.cast(r.input(), ElementType::Float);
   const auto times = [&](Value value, double factor) { return r.add(op::Mul, {value, r.number_like(size, factor)}); };
   const Value period = r.node.int_attribute("periodic", 1) != 0 ? size : r.add(op::Sub, {size, r.number_like(size, 1)});

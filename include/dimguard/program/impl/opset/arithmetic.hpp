@@ -30,7 +30,9 @@ inline void lower_integer_extreme(Respelling& r) {
   const ElementType type = r.input().element_type();
   if (!is_integer(type)) return;
   // ONNX Runtime has no Where for the wide unsigned types. Casts keep their bits.
-  const auto as_chosen = [&](Value value) { return is_signed(value.element_type()) ? value : r.cast(value, ElementType::Int64); };
+  const auto as_chosen = [&](Value value) {
+    return is_signed(value.element_type()) ? value : r.cast(value, ElementType::Int64);
+  };
   Value result = widened_integer(r, r.input());
   for (std::size_t index = 1; index < r.node.input_count(); ++index) {
     const Value other = widened_integer(r, r.input(index));

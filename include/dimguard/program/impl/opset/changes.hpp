@@ -42,6 +42,7 @@ inline constexpr Change changes[] = {
     {13, {op::DequantizeLinear, op::QuantizeLinear}, nullptr, lower_quantization_axis},
     {13, {op::Erf}, raise_integer_erf, nullptr},
     {13, {op::Hardmax, op::LogSoftmax, op::Softmax}, raise_softmax, lower_softmax},
+    {13, {op::MeanVarianceNormalization}, raise_variance_axes, nullptr},
     {13, {op::ReduceSum}, raise_axes, lower_reduction},
     {13, {op::Resize}, raise_resize_inputs, lower_resize_inputs},
     {13, {op::Split}, raise_split_sizes, lower_split_sizes},

@@ -10,7 +10,7 @@ inline constexpr const char* transformation = "coordinate_transformation_mode";
 /// As operators before opset 11 resize. They map coordinates by the scale alone.
 inline Value resize_asymmetrically(Respelling& r, Value x, Value scales, const char* rounding) {
   std::string mode(r.node.string_attribute("mode", "nearest"));
-  if (mode != "nearest") mode = "linear";  // old exporters write "bilinear"
+  if (mode.ends_with("linear")) mode = "linear";  // old exporters write "bilinear"
   if (r.target == 10) return r.add(op::Resize, {x, scales}, {{"mode", mode}});
   Attributes attributes{{transformation, "asymmetric"}, {"mode", mode}};
   if (mode == "nearest") attributes.emplace_back("nearest_mode", rounding);
@@ -128,6 +128,13 @@ inline std::vector<PoolEnd> pool_ends(const Respelling& r) {
   return ends;
 }
 
+/// `auto_pad` overrides the pads, and `SAME_*` leaves nothing to round.
+inline void drop_idle_padding(Respelling& r) {
+  const std::string mode(r.node.string_attribute("auto_pad", "NOTSET"));
+  if (mode == "VALID") r.drop("pads");
+  if (mode.starts_with("SAME") && r.node.attribute("dilations") == nullptr) r.drop("ceil_mode");
+}
+
 inline void pad_instead_of_ceil_mode(Respelling& r, const std::vector<PoolEnd>& ends) {
   Ints pads = r.node.ints_attribute("pads") != nullptr ? *r.node.ints_attribute("pads") : Ints(2 * ends.size());
   for (std::size_t axis = 0; axis < ends.size(); ++axis) {
@@ -147,6 +154,7 @@ inline bool counts_overhang(const Respelling& r) {
 
 /// Before opset 19, ONNX Runtime divides a window that overhangs the padding by its whole size.
 inline void raise_average_pool(Respelling& r) {
+  drop_idle_padding(r);
   if (counts_overhang(r)) pad_instead_of_ceil_mode(r, pool_ends(r));
 }
 
@@ -157,6 +165,7 @@ inline void lower_average_pool(Respelling& r) {
 /// From opset 22 the specification leaves out a last window that starts in the padding. Runtimes always did, so there
 /// is nothing to do on the way up; but a checker of an earlier opset expects that window.
 inline void lower_pool(Respelling& r) {
+  drop_idle_padding(r);
   const std::vector<PoolEnd> ends = pool_ends(r);
   if (std::ranges::all_of(ends, &PoolEnd::starts_inside)) return;
   lower_average_pool(r);

@@ -63,13 +63,29 @@ inline void raise_spatial(Respelling& r) {
   r.replace({r.add(op::Add, {r.add(op::Mul, {r.add(op::Sub, {r.input(), r.input(3)}), factor}), r.input(2)})});
 }
 
-/// Before opset 14, further outputs are what asks for training.
+/// Before opset 14, further outputs are what asks for training. The last two are the batch's own mean and, in ONNX
+/// Runtime, its inverse standard deviation.
 inline void raise_training_mode(Respelling& r) {
   if (r.node.output_count() == 1) return;
-  if (r.is_used(3) || r.is_used(4)) r.fail("there it does not give the batch's own mean and variance");
-  r.keep_outputs(3);
-  while (r.node.output_count() < 3) add_output(r.data(), &r.new_value("statistic"));
   r.set({"training_mode", 1});
+  const Node trained = r.add_node(op::BatchNormalization, r.node.inputs(), r.node.attributes(), 3);
+  Values results = trained.outputs();
+  if (r.is_used(3) || r.is_used(4)) {
+    Ints others{0};
+    for (std::int64_t axis = 2; axis < r.rank_of(r.input()); ++axis) others.push_back(axis);
+    const Value mean = r.reduce(op::ReduceMean, r.input(), others, true);
+    const Value centred = r.add(op::Sub, {r.input(), mean});
+    const Value variance = r.reduce(op::ReduceMean, r.add(op::Mul, {centred, centred}), others, false);
+    const Value epsilon = r.number_like(variance, r.node.float_attribute("epsilon", 1e-5F));
+    results.push_back(r.squeeze(mean, others));
+    results.push_back(r.add(op::Reciprocal, {r.add(op::Sqrt, {r.add(op::Add, {variance, epsilon})})}));
+  }
+  r.replace(results);
+}
+
+/// From opset 13, ONNX's checker does not find the default.
+inline void raise_variance_axes(Respelling& r) {
+  if (r.node.attribute("axes") == nullptr) r.set({"axes", Ints{0, 2, 3}});
 }
 
 /// Before opset 15, all inputs have one type.

@@ -63,7 +63,8 @@ inline void raise_split_sizes(Respelling& r) { r.list_to_input("split", 1); }
 inline void lower_split_sizes(Respelling& r) {
   // A negative size, in a branch that is never taken, would as an attribute keep the model from loading.
   const MaybeIntegers sizes = r.input(1) ? r.input(1).constant_integers() : MaybeIntegers(Ints());
-  if (sizes && std::ranges::none_of(*sizes, [](std::int64_t size) { return size < 0; })) return r.input_to_list(1, "split");
+  if (sizes && std::ranges::none_of(*sizes, [](std::int64_t size) { return size < 0; }))
+    return r.input_to_list(1, "split");
   const Value axis = r.integers({r.node.int_attribute("axis", 0)});
   Value start = r.integers({0});
   Values parts;
@@ -75,8 +76,14 @@ inline void lower_split_sizes(Respelling& r) {
   r.replace(parts);
 }
 
+/// With `num_outputs`, ONNX Runtime refuses an empty axis.
 inline void raise_split_count(Respelling& r) {
-  if (!r.input(1)) r.set({"num_outputs", r.node.output_count()});
+  if (r.input(1)) return;
+  const std::int64_t axis = r.node.int_attribute("axis", 0);
+  if (r.input().shape().ranked() && r.proven(r.input().shape()[axis] != 0))
+    return r.set({"num_outputs", r.node.output_count()});
+  const Value count = r.integers({static_cast<std::int64_t>(r.node.output_count())});
+  r.give_input(1, r.add(op::Expand, {r.add(op::Div, {r.size_of(r.input(), axis), count}), count}));
 }
 
 /// Before opset 18, parts without sizes must be equal.
