@@ -110,6 +110,15 @@ TEST_CASE("remove-zero-states") {
   });
 }
 
+TEST_CASE("a quantized layer without its zero states replaces the old one") {
+  auto program = dg::parse<programs::Oblivious>(R"(<ir_version: 8, opset_import: ["": 17, "com.microsoft": 1]>
+      g (float[n, 1, 1] x, int8[1, 1, 4] w, float[1] scale, int8[1] zero) => (y) <float[1, 1, 1] h = {0}> {
+        y = com.microsoft.DynamicQuantizeLSTM<hidden_size = 1>(x, w, w, , , h, h, , scale, zero, scale, zero) })");
+  dg::Pipeline{passes::RemoveZeroStates{}}.run(program);
+  CHECK(programs::operators(program) == "DynamicQuantizeLSTM");
+  CHECK_FALSE(program.value("y").producer().input(5));
+}
+
 TEST_CASE("move-quantized-views") {
   constexpr const char* bytes = "uint8[n, 2, 3] x";
   check_rows<passes::MoveQuantizedViews>({

@@ -63,6 +63,7 @@ TEST_CASE("fuse-attention") {
           q = Transpose<perm = [0, 2, 1, 3]>(h) k = Transpose<perm = [0, 2, 3, 1]>(h) s = MatMul(q, k) p = Softmax(s)
           y = MatMul(p, q))", "Attention Reshape Transpose", 23},
       {"attention", heads, Text(scoring, "r = Div(s, two)", mixing), stays, 22},
+      {"attention", heads, Text(scoring, "mask = Constant<value_floats = [0, 0, -1e9, -1e9]>() a = Add(s, mask) r = Div(a, two)", mixing), stays, 23},
       {"attention", heads, Text(scoring, "r = Tanh(s)", mixing), stays, 23},
       {"attention", heads, Text(scoring, "z = Div(s, two) p = Softmax(z) y = MatMul(p, u)"), stays, 23},
       {"attention", heads, Text(scoring, "z = Softmax(s) y = MatMul(z, u)"), stays, 23},
@@ -90,6 +91,15 @@ TEST_CASE("fuse-rotary-embeddings") {
       {"rotary-pairs", features, Text(halves, rotating, interleaving), stays, 23},
   });
 }
+
+TEST_CASE("fuse-norms for ONNX Runtime") {
+  constexpr const char* norm = R"( a = Pow(z, two) b = ReduceMean(a, lm1) c = Add(b, tiny) d = Sqrt(c) e = Div(z, d) y = Mul(e, v))";
+  check_rows({
+      {"residual-rms-norm", "float[n, m, 2] x, float[n, m, 2] u", Text("z = Add(x, u)", norm), "SkipSimplifiedLayerNormalization"},
+      {"residual-rms-norm", "float[n, m, 2] x, float[n, 1, 2] u", Text("z = Add(x, u)", norm), stays},
+      {"residual-rms-norm", "float[n, m, 2] x, float[n, m, 2] u", Text("z = Sub(x, u)", norm), stays},
+  }, passes::FuseNorms{.target = passes::Target::OnnxRuntime});
+}
 // clang-format on
 
 TEST_CASE("for ONNX Runtime, its operators stand in where the opset has none") {
@@ -109,6 +119,10 @@ TEST_CASE("for ONNX Runtime, its operators stand in where the opset has none") {
   CHECK(programs::contains(
       fused(model("float[n, 2, 3, 4] x, float[3, 2] angles", Text(neighbours, rotating, interleaving))),
       "RotaryEmbedding"));
+
+  CHECK(fused(model("float[n] x", "a = Sigmoid(x) y = Mul(x, a)")) == "QuickGelu");
+  CHECK(fused(model("float[n] x", R"(root = Constant<value_float = 1.4142135>() a = Div(x, root) b = Erf(a)
+                                     c = Add(b, one) d = Mul(x, c) y = Div(d, two))")) == "Gelu");
 
   auto standard = decoder(17);
   dg::Pipeline{passes::Optimize{}}.run(standard);

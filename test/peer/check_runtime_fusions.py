@@ -89,23 +89,6 @@ def bert_attention(net: Net) -> str:
     return net.layer_norm(net("Add", net.linear(net("Reshape", mixed, [0, 0, WIDTH])), x))
 
 
-def distilbert_attention(net: Net) -> str:
-    x, mask = net.layer_norm(net.tokens()), net.input("batch", "seq", dtype=TensorProto.INT64)
-    batch = net("Gather", net("Shape", x), 0, axis=0)
-
-    def target(*sizes: Any) -> str:
-        return net("Concat", net("Unsqueeze", batch, axes=[0]), *sizes, axis=0)
-
-    def heads(*order: int) -> str:
-        return net("Transpose", net("Reshape", net.linear(x), target([-1], [2], [8])), perm=order)
-
-    scores = net("MatMul", net("Div", heads(0, 2, 1, 3), 8**0.5), heads(0, 2, 3, 1))
-    hidden = net("Expand", net("Reshape", net("Equal", mask, 0), target([1], [1], net.size(x, 1))), net("Shape", scores))
-    weights = net("Softmax", net("Where", hidden, -np.inf, scores), axis=3)
-    mixed = net("Transpose", net("MatMul", weights, heads(0, 2, 1, 3)), perm=[0, 2, 1, 3])
-    return net.layer_norm(net("Add", net.linear(net("Reshape", mixed, target([-1], [WIDTH]))), x))
-
-
 def embeddings(net: Net) -> str:
     ids, segments = (net.input("batch", "seq", dtype=TensorProto.INT64) for _ in range(2))
     length = net("Cast", net("Gather", net("Shape", ids), 1, axis=0), to=TensorProto.INT64)
@@ -185,7 +168,6 @@ GELUS = ("Gelu", "BiasGelu", "FastGelu")
 NORMS = ("LayerNormalization", "SkipLayerNormalization")
 BLOCKS: dict[Callable[[Net], str], tuple[str, ...]] = {
     bert_attention: ("Attention",),
-    distilbert_attention: ("Attention",),
     embeddings: ("EmbedLayerNormalization",),
     gelu: GELUS,
     tanh_gelu: GELUS,

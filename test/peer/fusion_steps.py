@@ -9,7 +9,7 @@ from graph_builder import BOOL, FLOAT, INT8, INT64, UINT8, Builder, Size, Value
 from graph_steps import FAR, replaced
 from onnx import helper
 from random_graphs import in_half_precision, is_half
-from rewrite_steps import combine, join, number, pointwise, transpose, unsqueeze
+from rewrite_steps import combine, join, number, pointwise, spelled_gelu, transpose, unsqueeze
 
 LOWEST = float(np.finfo(np.float32).min)
 
@@ -284,6 +284,18 @@ def viewed_layer(g: Builder) -> None:
         y = combine(g, op, y, g.weight(g.rng.choice(([2], [2, 1], [1, 2, 1], [2, 2]))))
 
 
+def residual_norm(g: Builder) -> None:
+    dims = [*(g.dim() for _ in range(g.rng.randint(1, 3))), 4]
+    x = combine(g, "Add", g.input(dims), g.input(dims if g.chance(0.8) else dims[1:]))
+    mean = g.with_axes("ReduceMean", g.add("Pow", x, g.constant(2, FLOAT)), [-1], [*dims[:-1], 1])
+    root = g.add("Sqrt", g.add("Add", mean, g.constant(1e-5, FLOAT)))
+    y = g.add("Div", x, root) if g.chance(0.5) else combine(g, "Mul", x, g.add("Reciprocal", root))
+    earlier = g.add("Neg", x) if g.chance(0.5) else None
+    y = combine(g, "Mul", y, g.weight(g.rng.choice(([4], [4], [1, 4], []))))
+    if earlier:
+        combine(g, "Add", y, earlier)
+
+
 def recurrent_layer(g: Builder) -> None:
     op, gates = g.rng.choice((("LSTM", 4), ("GRU", 3), ("RNN", 1)))
     x = g.input([g.dim(), g.dim(), 2])
@@ -335,7 +347,7 @@ def counted_loop(g: Builder) -> None:
         g.node("Loop", [g.constant(trips), start, state], results, body=body)
 
 
-FUSIONS: dict[Callable[[Builder], None], int] = {
+FUSIONS: dict[Callable[[Builder], object], int] = {
     attention: 8,
     layouts: 6,
     rotary: 4,
@@ -344,6 +356,8 @@ FUSIONS: dict[Callable[[Builder], None], int] = {
     affine_convolution: 2,
     counted_loop: 2,
     viewed_layer: 2,
+    residual_norm: 2,
+    spelled_gelu: 1,
     group_norm: 1,
     quantized_views: 1,
     recurrent_layer: 1,

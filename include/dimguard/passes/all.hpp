@@ -74,9 +74,10 @@ void for_each_builtin(const Visitor& visit, Target target = Target::Standard) {
   visit(RemoveScatters{}, step);
   visit(RemoveZeroStates{}, step);
   visit(SimplifyExpands{}, step);
-  visit(FuseNorms{.spelled_layer_norms = false}, unlisted_step);
-  visit(FuseGelu{}, step);
+  visit(FuseNorms{.spelled_layer_norms = false, .target = target}, unlisted_step);
+  visit(FuseGelu{target}, step);
   visit(FuseActivations{}, step);
+  if (target == Target::OnnxRuntime) visit(FuseSwish{target}, unlisted_step);
   visit(FuseRotaryEmbeddings{target}, step);
   visit(FuseAttention{target}, step);
   visit(SimplifyAlgebra{}, step);
@@ -100,7 +101,7 @@ void for_each_builtin(const Visitor& visit, Target target = Target::Standard) {
   visit(Decompose{}, on_request);
   visit(DecomposeAll{}, on_request);
   visit(UnflattenProducts{}, on_request);
-  visit(FuseNorms{}, on_request);
+  visit(FuseNorms{.target = target}, on_request);
   visit(FuseGroupNorms{}, on_request);
   visit(FuseSwish{target}, on_request);
   visit(FuseBatches{}, on_request);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimguard/pass.hpp"
+#include "dimguard/passes/target.hpp"
 
 namespace dimguard::passes {
 
@@ -9,6 +10,8 @@ struct FuseGelu {
   using needs = Needs<>;
   static constexpr std::string_view name = "fuse-gelu";
   static constexpr std::string_view summary = "Turn the formulas of GELU into Gelu, from opset 20";
+  /// With `OnnxRuntime`, its operators are used where the opset has none.
+  Target target = Target::Standard;
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 

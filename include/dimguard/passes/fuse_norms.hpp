@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dimguard/pass.hpp"
+#include "dimguard/passes/target.hpp"
 
 namespace dimguard::passes {
 
@@ -12,6 +13,8 @@ struct FuseNorms {
   /// Whether a spelled-out layer norm becomes LayerNormalization. Off in the default pipeline: ONNX Runtime's kernel
   /// takes the variance as a difference of two means, which is NaN or far off for a row whose mean dwarfs its spread.
   bool spelled_layer_norms = true;
+  /// With `OnnxRuntime`, its operators are used where the opset has none.
+  Target target = Target::Standard;
   DIMGUARD_INLINE void operator()(Rewriter<needs>& rw) const;
 };
 

@@ -5,8 +5,8 @@
 
 namespace dimguard::passes {
 
-/// Swish for `x * Sigmoid(alpha * x)`, from opset 24. It is not in the default pipeline: ONNX Runtime has a kernel for
-/// the product, and none for Swish.
+/// Swish for `x * Sigmoid(alpha * x)`, from opset 24. The default pipeline makes no Swish: ONNX Runtime has a
+/// kernel for the product, and none for that operator.
 struct FuseSwish {
   using needs = Needs<>;
   static constexpr std::string_view name = "fuse-swish";

@@ -96,7 +96,7 @@ inline constexpr OtherSchema other_schemas[] = {
      "do_rotary mask_filter_value num_heads past_present_share_buffer scale"},
     {"com.microsoft", "DequantizeLinear", 3, "axis", Trait::Pure},
     {"com.microsoft", "DynamicQuantizeLSTM", 12,
-     "activation_alpha activation_beta activations clip direction hidden_size input_forget"},
+     "activation_alpha activation_beta activations clip direction hidden_size input_forget", Trait::Pure},
     {"com.microsoft", "DynamicQuantizeMatMul", 5, "", Trait::Pure},
     {"com.microsoft", "EmbedLayerNormalization", 9, "epsilon mask_index_type", Trait::Pure},
     {"com.microsoft", "FastGelu", 2, "", Trait::Pure},

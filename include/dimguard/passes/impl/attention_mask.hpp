@@ -33,9 +33,24 @@ inline double largest_magnitude(Value value, int steps_left = 12) {
   return bound < overflows ? bound : HUGE_VAL;
 }
 
+/// Whether the value is made from a number such as -1e9. That rounds a score to steps of 64 without absorbing it, so
+/// for a query that sees no key it shows whether other terms and factors come before or after.
+inline bool has_coarse_number(Value value, int steps_left = 8) {
+  if (const std::optional<Tensor> fill = is_floating(value.element_type()) ? fill_of(value) : std::nullopt)
+    return std::abs(fill->double_at(0)) > 1e5 && std::abs(fill->double_at(0)) < 1e30;
+  if (value.tensor() != nullptr) return largest_magnitude(value) > 1e5 && largest_magnitude(value) < 1e30;
+  const Node node = steps_left > 0 && is_floating(value.element_type()) ? value.producer() : Node();
+  if (!node.is(Trait::Elementwise | Trait::Selection) && node.op() != op::Trilu) return false;
+  const Values inputs = node.inputs();
+  return std::any_of(inputs.begin(), inputs.end(), [&](Value input) {
+    return input && is_floating(input.element_type()) && has_coarse_number(input, steps_left - 1);
+  });
+}
+
 struct Masking {
   double scale;
   Value mask{};  ///< of rank 4, to be broadcast to the grid; no value if nothing is masked
+  bool reorders = false;  ///< whether a term or a factor came after a term
 };
 
 /// Takes the steps again, on scores of 0. Nothing if a mask differs among heads that are merged with the batch.
@@ -44,6 +59,7 @@ inline std::optional<Masking> masking_of(BasicRewriter& rw, const Found& found) 
   Value& mask = masking.mask;
   for (const auto& [node, scores] : found.steps) {
     if (node.is(Trait::View)) continue;
+    masking.reorders |= mask && node.op() != op::Where;
     if (const std::optional<Scaling> scaling = scaling_by(node)) {
       masking.scale *= scaling->factor;
       if (mask) mask = rw.add(op::Mul, {mask, rw.scalar(ElementType::Float, scaling->factor)});

@@ -9,8 +9,8 @@ namespace dimguard::passes {
 
 DIMGUARD_INLINE void FuseGelu::operator()(Rewriter<needs>& rw) const {
   using namespace detail;
-  if (!rw.has(op::Gelu)) return;
-  static const auto rules = [] {
+  if (!rw.has(op::Gelu) && target != Target::OnnxRuntime) return;
+  const auto rules = [](bool is_standard) {
     constexpr double root_of_two_over_pi = std::numbers::inv_sqrtpi * std::numbers::sqrt2;
     // x * gate / 2, in whichever order the exporter multiplied. Float is the only type for which every runtime has
     // Gelu.
@@ -22,10 +22,14 @@ DIMGUARD_INLINE void FuseGelu::operator()(Rewriter<needs>& rw) const {
     const auto exact = 1 + Erf(either(x / std::numbers::sqrt2, x * (1 / std::numbers::sqrt2)));
     const auto cubic = either(0.044715 * either(Pow(x, 3), x * x * x), 0.044715 * x * x * x);
     const auto approximate = 1 + Tanh(root_of_two_over_pi * (x + cubic));
-    return rule_set(gated("gelu", exact).to(Gelu(x)),
-                    gated("tanh-gelu", approximate).to(Gelu(x).with({"approximate", "tanh"})));
-  }();
-  rules(rw);
+    const auto runtimes = [](const char* name) { return Foreign{"com.microsoft", name}(x); };
+    return rule_set(gated("gelu", exact).to(is_standard ? Gelu(x) : runtimes("Gelu")),
+                    gated("tanh-gelu", approximate)
+                        .to(is_standard ? Gelu(x).with({"approximate", "tanh"}) : runtimes("FastGelu")));
+  };
+  static const auto standard = rules(true);
+  static const auto for_runtime = rules(false);
+  (rw.has(op::Gelu) ? standard : for_runtime)(rw);
 }
 
 }  // namespace dimguard::passes

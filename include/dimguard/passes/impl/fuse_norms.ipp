@@ -37,15 +37,44 @@ Result plain_norm(BasicRewriter& rw, Value input, Node mean, Value epsilon) {
                 {{"axis", -static_cast<std::int64_t>(axes)}, {"epsilon", epsilon.tensor()->double_at(0)}});
 }
 
+inline constexpr auto mean_square = pattern::any<"mean_square">;
+
+/// `value / Sqrt(mean_square + c)`.
+template <class Operand>
+auto over_its_root(const Operand& value) {
+  const auto shifted = ReduceMean(either(Pow(value, 2), value * value), etc).as(mean_square) + c;
+  const auto inverse = either(Reciprocal(Sqrt(shifted)), 1 / Sqrt(shifted), Pow(shifted, -0.5));
+  return either(value / Sqrt(shifted), value * inverse);
+}
+
+/// ONNX Runtime's domain has an RMS norm only together with the sum before it, which it also returns.
+inline Result residual_norm(BasicRewriter& rw, Node norm, Value sum, Node mean, Value epsilon, Value scale) {
+  const Node add = sum.producer();
+  if (add.op() != op::Add || add.graph() != norm.graph() || !same_shape(rw, norm, add.input(0).shape(), sum.shape()) ||
+      !same_shape(rw, norm, add.input(1).shape(), sum.shape())) {
+    return decline("it does not follow a sum of two tensors of one shape");
+  }
+  if (trailing_axes(mean) != 1 || !is_single(epsilon) || !(epsilon.tensor()->double_at(0) >= 0))
+    return decline("it is not over the last axis, with one epsilon");
+  const Node fused = rw.add_node("com.microsoft", "SkipSimplifiedLayerNormalization", {add.input(0), add.input(1), scale},
+                                 {{"epsilon", epsilon.tensor()->double_at(0)}}, 4);
+  return replacing({norm.output(), sum}, {fused.output(0), fused.output(3)});
+}
+
+inline Rules<Needs<>> runtime_norm_rules() {
+  return rule_set(rule("residual-rms-norm", over_its_root(x) * k)
+                      .exclusive()
+                      .when(element_type(x) == ElementType::Float && (rank(x) == 2 || rank(x) == 3))
+                      .when(rank(k) == 1 && dim(k, 0) == dim(x, -1) && dim(k, 0) > 0)
+                      .to(residual_norm, matched, x, mean_square, c, k));
+}
+
 inline Rules<Needs<>> norm_rules(bool spelled_layer_norms) {
   constexpr auto mean = pattern::any<"mean">;
-  constexpr auto mean_square = pattern::any<"mean_square">;
   // The operators compute in float, whatever they are given.
   const auto is_float = element_type(x) == ElementType::Float;
   const auto normalizing = [&](std::string_view name, const auto& value) {
-    const auto shifted = ReduceMean(either(Pow(value, 2), value * value), etc).as(mean_square) + c;
-    const auto inverse = either(Reciprocal(Sqrt(shifted)), 1 / Sqrt(shifted), Pow(shifted, -0.5));
-    return rule(name, either(value / Sqrt(shifted), value * inverse)).exclusive().when(is_float);
+    return rule(name, over_its_root(value)).exclusive().when(is_float);
   };
   const auto absorbing = [&](std::string_view name, const auto& pattern) {
     return rule(name, pattern).exclusive().when(shape(k) == shape(y) && is_float);
@@ -72,6 +101,7 @@ inline Rules<Needs<>> norm_rules(bool spelled_layer_norms) {
 
 DIMGUARD_INLINE void FuseNorms::operator()(Rewriter<needs>& rw) const {
   if (rw.has(op::LayerNormalization)) detail::norm_rules(spelled_layer_norms)(rw);
+  if (target == Target::OnnxRuntime && !rw.has(op::RMSNormalization)) detail::runtime_norm_rules()(rw);
 }
 
 }  // namespace dimguard::passes

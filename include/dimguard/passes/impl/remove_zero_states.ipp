@@ -25,6 +25,7 @@ inline Result without_zero_states(BasicRewriter& rw, Node layer) {
 inline void remove(Rewriter<Needs<>>& rw) {
   static const auto rules = rule_set(
       rule("zero-state", either(having(Trait::Recurrent)(etc), Foreign{"com.microsoft", "DynamicQuantizeLSTM"}(etc)))
+          .when("the old layer can go", is_removable, matched)
           .to(without_zero_states, matched));
   rules(rw);
 }

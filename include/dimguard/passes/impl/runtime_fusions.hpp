@@ -24,11 +24,14 @@ inline Node operand_from(Node node, Op op) {
   return {};
 }
 
-/// Whether the node applies the scale or the bias of a spelled-out layer norm.
-inline bool ends_layer_norm(Node node) {
+/// Whether the node applies the scale or the bias of a spelled-out layer norm, or the scale of an RMS norm.
+inline bool ends_norm(Node node) {
   const Node scaling = node.op() == op::Add ? operand_from(node, op::Mul) : node;
   const Node quotient = scaling.op() == op::Mul ? operand_from(scaling, op::Div) : Node();
-  return quotient && is_centered(quotient.input(0)) && quotient.input(1).producer().op() == op::Sqrt;
+  const Node root = quotient ? quotient.input(1).producer() : Node();
+  if (root.op() != op::Sqrt) return false;
+  const Node square = operand_from(operand_from(operand_from(root, op::Add), op::ReduceMean), op::Pow);
+  return is_centered(quotient.input(0)) || (node == scaling && square && square.input(0) == quotient.input(0));
 }
 
 /// The nodes of BERT's attention that a rule would change: the projections with their biases, which may be 0, the

@@ -93,8 +93,8 @@ inline Rules<Needs<>> algebra_rules(SignsOfZero& signs, const FusedAttention& at
     return rule("neutral-operand", pattern)
         .unless(FusedAttention::reason, std::cref(attention), matched)
         .unless(
-            "ONNX Runtime fuses this layer norm only with it",
-            [](Node node, Value number) { return number.shape().rank() > 0 && ends_layer_norm(node); }, matched, y)
+            "ONNX Runtime fuses this norm only with it",
+            [](Node node, Value number) { return number.shape().rank() > 0 && ends_norm(node); }, matched, y)
         .when(keeps_its_shape);
   };
   const auto twice = [](std::string_view name, Trait trait) {
