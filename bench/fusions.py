@@ -128,7 +128,9 @@ def main() -> int:
                 times.append(compare([original, result], feeds, "default", arguments.seconds))
             slowest = max(slowest, *(ratio for _, ratio in times))
             # Level 0 leaves out only what the session does anyway.
-            theirs = optimizer.optimize_model(str(original), family, num_heads=heads, hidden_size=64 * heads, opt_level=0)
+            theirs = optimizer.optimize_model(
+                str(original), family, num_heads=heads, hidden_size=64 * heads, opt_level=0
+            )
             theirs.save_model_to_file(str(result))
             times.append(compare([original, result], feeds, "default", arguments.seconds))
             print(f"{name:32} {times[0][0]:12.2f}", *(f"{ratio:12.2f}" for _, ratio in times), flush=True)

@@ -63,7 +63,7 @@ TEST_CASE("fuse-attention") {
           q = Transpose<perm = [0, 2, 1, 3]>(h) k = Transpose<perm = [0, 2, 3, 1]>(h) s = MatMul(q, k) p = Softmax(s)
           y = MatMul(p, q))", "Attention Reshape Transpose", 23},
       {"attention", heads, Text(scoring, "r = Div(s, two)", mixing), stays, 22},
-      {"attention", heads, Text(scoring, "mask = Constant<value_floats = [0, 0, -1e9, -1e9]>() a = Add(s, mask) r = Div(a, two)", mixing), stays, 23},
+      {"attention", heads, Text(scoring, "mask = Constant<value_floats = [0.0, 0.0, -1e9, -1e9]>() a = Add(s, mask) r = Div(a, two)", mixing), stays, 23},
       {"attention", heads, Text(scoring, "r = Tanh(s)", mixing), stays, 23},
       {"attention", heads, Text(scoring, "z = Div(s, two) p = Softmax(z) y = MatMul(p, u)"), stays, 23},
       {"attention", heads, Text(scoring, "z = Softmax(s) y = MatMul(z, u)"), stays, 23},

@@ -21,7 +21,16 @@ import numpy as np
 import onnx
 import onnxruntime as ort
 from fusion_steps import fusion_graph
-from random_graphs import departure, is_half, isolated, plain_session, random_graph, runnable_bytes, runs_of
+from random_graphs import (
+    departure,
+    is_half,
+    is_ill_conditioned,
+    isolated,
+    plain_session,
+    random_graph,
+    runnable_bytes,
+    runs_of,
+)
 from rewrite_steps import aimed_graph
 
 Run = tuple[dict[str, int], dict[str, np.ndarray], list[np.ndarray]]  # sizes, inputs, outputs
@@ -56,7 +65,8 @@ def least_size(seed: int) -> int:
 def flags_of(seed: int) -> list[str]:
     if not is_for_fusions(seed):
         return []
-    flags = ["--passes", "unroll-loops,fuse-swish,fuse-group-norms,optimize", "--dim", f"*={least_size(seed)}.."]
+    norms = "" if is_ill_conditioned(seed) else "fuse-group-norms,"  # such data is why that is no default
+    flags = ["--passes", f"unroll-loops,fuse-swish,{norms}optimize", "--dim", f"*={least_size(seed)}.."]
     return [*flags, "--target", "onnxruntime" if seed % 11 < 5 else "standard"]
 
 

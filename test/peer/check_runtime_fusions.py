@@ -80,7 +80,9 @@ def bert_attention(net: Net) -> str:
 
     def heads(*order: int) -> str:
         y = net.linear(x)
-        return net("Transpose", net("Reshape", y, net("Concat", net.size(y, 0), net.size(y, 1), [2], [8], axis=0)), perm=order)
+        return net(
+            "Transpose", net("Reshape", y, net("Concat", net.size(y, 0), net.size(y, 1), [2], [8], axis=0)), perm=order
+        )
 
     mask = net("Cast", net("Unsqueeze", net("Unsqueeze", mask, axes=[1]), axes=[2]), to=TensorProto.FLOAT)
     scores = net("Div", net("MatMul", heads(0, 2, 1, 3), heads(0, 2, 3, 1)), 8**0.5)

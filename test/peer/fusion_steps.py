@@ -24,10 +24,12 @@ def cut(g: Builder, x: Value, axis: int, start: int, end: int, size: Size, step:
 
 
 def scaled(g: Builder, x: Value, chance: float) -> Value:
+    """The result is finite, which fused attention asks of its scores."""
     if not g.chance(chance):
         return x
-    factor = g.constant(g.rng.choice((0.5, 0.25, 3, 0.125, 2, -1, 0)), FLOAT)
-    return g.add("Div", x, factor) if g.chance(0.4) else combine(g, "Mul", x, factor)
+    size = g.rng.choice((0.5, 0.25, 3, 0.125, 2, -1, 0))
+    factor = g.constant(size, FLOAT)
+    return g.add("Div", x, factor) if g.chance(0.4) and size != 0 else combine(g, "Mul", x, factor)
 
 
 def heads(g: Builder, batch: Size, count: int, length: Size, size: int) -> Value:

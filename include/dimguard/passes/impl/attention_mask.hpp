@@ -49,7 +49,7 @@ inline bool has_coarse_number(Value value, int steps_left = 8) {
 
 struct Masking {
   double scale;
-  Value mask{};  ///< of rank 4, to be broadcast to the grid; no value if nothing is masked
+  Value mask{};           ///< of rank 4, to be broadcast to the grid; no value if nothing is masked
   bool reorders = false;  ///< whether a term or a factor came after a term
 };
 

@@ -35,7 +35,7 @@ class Fuser {
         !same_size(rw_, scope_, keys.input(0).shape()[2], values.input(0).shape()[2])) {
       return decline("could not prove that both caches gain the same number of entries, and at least one");
     }
-    if (!is_standard_ && (is_grouped() || !identical(found_.key.size(), found_.value.size())))
+    if (!is_standard_ && (is_grouped() || sizes_differ()))
       return decline("MultiHeadAttention has no cache for groups, or for values of another size");
     const auto [output, node] = attend(behind_transposes({keys.input(1)}), behind_transposes({values.input(1)}),
                                        {keys.input(0), values.input(0)});
@@ -52,6 +52,9 @@ class Fuser {
  private:
   bool is_grouped() const { return !identical(found_.query.count(), found_.key.count()); }
 
+  /// MultiHeadAttention takes such keys and values only packed.
+  bool sizes_differ() const { return !identical(found_.key.size(), found_.value.size()); }
+
   Result in_place_of_output(const Heads& result) { return replacing({found_.output}, {finished(result)}); }
 
   /// The result, and the node that computes it.
@@ -59,7 +62,7 @@ class Fuser {
     const Heads& query = found_.query;
     const std::size_t outputs = past.empty() ? 1 : 3;
     const int packed_operands = int{query.is_packed()} + int{key.is_packed()} + int{value.is_packed()};
-    const bool packs_all = packed_operands >= 2 || (!is_standard_ && !past.empty());
+    const bool packs_all = packed_operands >= 2 || (!is_standard_ && (!past.empty() || sizes_differ()));
     const auto operand = [&](const Heads& heads, bool packs) {
       return packs ? packed(rw_, scope_, heads) : apart(rw_, heads);
     };
@@ -95,8 +98,9 @@ class Fuser {
     const Ints swapped{0, 1, 3, 2, 4};
 
     const Value by_group = reshaped(packed(rw_, scope_, query), {0, 0, groups, members, size});
-    Values inputs{reshaped(transposed(rw_, by_group, swapped), {0, -1, groups * size}), apart(rw_, found_.key),
-                  apart(rw_, found_.value)};
+    Values inputs{reshaped(transposed(rw_, by_group, swapped), {0, -1, groups * size})};
+    for (const Heads& heads : {found_.key, found_.value})
+      inputs.push_back(sizes_differ() ? packed(rw_, scope_, heads) : apart(rw_, heads));
     if (mask_) {
       const Shape& sizes = mask_.shape();
       const Value repeated = rw_.add(op::Tile, {mask_, rw_.integers({1, 1, 1, members})});

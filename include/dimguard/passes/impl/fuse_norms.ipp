@@ -56,8 +56,8 @@ inline Result residual_norm(BasicRewriter& rw, Node norm, Value sum, Node mean, 
   }
   if (trailing_axes(mean) != 1 || !is_single(epsilon) || !(epsilon.tensor()->double_at(0) >= 0))
     return decline("it is not over the last axis, with one epsilon");
-  const Node fused = rw.add_node("com.microsoft", "SkipSimplifiedLayerNormalization", {add.input(0), add.input(1), scale},
-                                 {{"epsilon", epsilon.tensor()->double_at(0)}}, 4);
+  const Node fused = rw.add_node("com.microsoft", "SkipSimplifiedLayerNormalization",
+                                 {add.input(0), add.input(1), scale}, {{"epsilon", epsilon.tensor()->double_at(0)}}, 4);
   return replacing({norm.output(), sum}, {fused.output(0), fused.output(3)});
 }
 

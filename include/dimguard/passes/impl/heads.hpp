@@ -40,11 +40,12 @@ inline Value with_last_sizes(BasicRewriter& rw, Value value, const Dims& sizes) 
 
 /// As [batch, length, heads * size].
 inline Value packed(BasicRewriter& rw, Node scope, const Heads& heads) {
-  const Value rows = transposed(rw, heads.value, permuted(heads.order, heads_swapped()));
+  const bool is_lone = heads.count().is(1) && is_in_order(heads.order);
+  const Value rows = is_lone ? heads.value : transposed(rw, heads.value, permuted(heads.order, heads_swapped()));
   const Shape wanted{heads.batch(), heads.length(), heads.count() * heads.size()};
   const Node view = rows.producer();
   if (view.is(Trait::View) && same_shape(rw, scope, view.input(0).shape(), wanted)) return view.input(0);
-  return with_last_sizes(rw, rows, {wanted[2]});
+  return is_lone ? rw.squeeze(rows, {1}) : with_last_sizes(rw, rows, {wanted[2]});
 }
 
 /// The heads of a value of shape [batch, length, count * size].
