@@ -12,7 +12,7 @@ using programs::contains;
 using programs::Oblivious;
 
 struct Row {
-  const char* graph;
+  std::string graph;
   const char* expected;
   dg::UnfreezeOptions options{};
   int opset = 18;
@@ -25,7 +25,7 @@ dg::CheckOptions at_two_sizes(const dg::Batching& batching) {
 /// Each row expects the types of the outputs.
 void check_unfrozen(const std::vector<Row>& table) {
   for (const Row& row : table) {
-    INFO(std::string(row.graph));
+    INFO(row.graph);
     const auto original = programs::make(row.graph, {}, row.opset);
     const auto [program, batching] = dg::unfreeze<Oblivious>(original, row.options);
     programs::check_valid(program);
@@ -45,7 +45,7 @@ void check_refused(const std::vector<Row>& table) {
   for (const Row& row : table) {
     const auto original = programs::make(row.graph, {}, row.opset);
     const std::string message = programs::message_of<Error>([&] { dg::unfreeze<Oblivious>(original, row.options); });
-    INFO(std::string(row.graph), '\n', message);
+    INFO(row.graph, "\n", message);
     CHECK(contains(message, row.expected));
   }
 }
@@ -61,6 +61,10 @@ TEST_CASE("the batch is followed where it is merged, moved or squeezed away") {
       {"g (float[1, 3] x) => (y) <float[1, 1] token = {5}> { y = Concat<axis = 1>(token, x) }", "float[batch, 4]"},
       {"g (float[1, 1, 4] x) => (y, i) { y, i = MaxPool<kernel_shape = [2]>(x) }",
        "float[batch, 1, 3], int64[batch, 1, 3]"},
+      {"g (float[1, 1, 2, 2] x) => (y) { y = Upsample<scales = [1.0, 1.0, 2.0, 2.0]>(x) }",
+       "float[batch, 1, 4, 4]",
+       {},
+       7},
       {"g (float[1, 3] x) => (y, s) { y = Neg(x)  s = Shape(y) }", "float[batch, 3], int64[2]"},
       {"g (float[1, seq, 4] x) => (y) <int64[3] s = {1, -1, 2}> { y = Reshape(x, s) }", "float[batch, 2 * seq, 2]"},
   });
@@ -91,6 +95,8 @@ TEST_CASE("other sizes may be 0, which an old Reshape reads as a copy") {
 
 TEST_CASE("what an operator takes once for a batch is respelled for each sample") {
   check_unfrozen({
+      {"g (float[1, 4, 5] x, float[1, 6, 2, 3] k) => (y) { w = Squeeze(k)  y = Conv<group = 2, pads = [1, 0]>(x, w) }",
+       "float[batch, 6, 4]"},
       {"g (float[1, 3] x) => (y) { low = ReduceMean<keepdims = 0>(x)  y = Clip(x, low) }", "float[batch, 3]"},
       {"g (float[1, 4] x) => (y) { q, s, z = DynamicQuantizeLinear(x)  y = DequantizeLinear(q, s, z) }",
        "float[batch, 4]"},
@@ -155,12 +161,44 @@ TEST_CASE("above a frozen size of 1, the samples must be proven apart") {
   });
 }
 
+TEST_CASE("above a frozen size of 1, indices must stay within their sample") {
+  const auto picking = [](const char* nodes) {
+    return concat(
+        R"(g (float[2, seq] x) => (y) <int64[2, 1] rows = {0, 1}, int64[2, 1] swapped = {1, 0}, int64 zero = {0},
+                     int64 one = {1}, int64[1] last = {-1}> {
+                   s = Shape(x)  n = Gather(s, one)  places = Range(zero, n, one)  flat = Reshape(x, last) )",
+        nodes, '}');
+  };
+  const auto by_rows = [&](const char* rows) {
+    return picking(
+        concat("a = Expand(", rows, R"(, s)  b = Expand(places, s)  c = Unsqueeze(a, last)  d = Unsqueeze(b, last)
+                          i = Concat<axis = -1>(c, d)  y = GatherND(x, i))")
+            .c_str());
+  };
+  const auto writing = [](const char* places) {
+    return concat("g (float[2] x) => (y) <float[2, 2] z = {5, 6, 5, 6}, int64[2, 2] i = ", places,
+                  "> { y = ScatterND(z, i, x) }");
+  };
+  check_unfrozen({
+      {by_rows("rows"), "float[batch, seq]"},
+      {picking("starts = Mul(rows, n)  i = Add(places, starts)  y = Gather(flat, i)"), "float[batch, seq]"},
+      {writing("{0, 1, 1, 1}"), "float[batch, 2]"},
+  });
+  check_refused<dg::ModelError>({
+      {by_rows("swapped"), "it may mix"},
+      {picking("i = Add(places, rows)  y = Gather(flat, i)"), "it may mix"},
+      {picking("starts = Mul(rows, n)  back = Add(places, last)  i = Add(back, starts)  y = Gather(flat, i)"),
+       "it may mix"},
+      {writing("{0, 0, 1, 1}"), "it may mix"},
+  });
+}
+
 TEST_CASE("what needs a loop over the samples is refused, with the node and the reason") {
   check_refused<dg::ModelError>({
       {"g (float[1, 3] x) => (y) { [find] y = NonZero(x) }",
        "NonZero 'find': the size of its result depends on each sample's data"},
       {"g (float[1, 3] x) => (y) { [own] y = local.mystery(x) }", "'own': there is no rule"},
-      {"g (float[1, 1, 3] x, float[1, 1, 2] w) => (y) { y = Conv(x, w) }", "its input 'w' differs between samples"},
+      {"g (float[1, 1, 3] x, float[1, 1, 2] w) => (y) { y = ConvTranspose(x, w) }", "'w' differs between samples"},
       {R"(g (int64[1] n) => (y) <float zero = {0}> {
             y = Loop(n, , zero) <body = b (int64 i, bool c, float h) => (d, next) { d = Identity(c)  next = Exp(h) }> })",
        "each sample's data decides how often it runs"},

@@ -26,6 +26,15 @@ from onnx import numpy_helper
 from random_graphs import isolated, plain_session, random_graph, random_inputs, runs_of
 
 BATCHES = (1, 2, 3, 5)
+# Any other refusal is a fault.
+REASONS = (
+    "it may mix",
+    "has a part for each",
+    "no axis of",
+    "differs between samples",
+    "depends on each sample's data",
+)
+REASONS += ("there is no rule", "not known", "interleaves the samples")
 Arrays = dict[str, np.ndarray]
 
 
@@ -69,11 +78,20 @@ def bake(graph: onnx.GraphProto, held: Arrays) -> None:
             graph.node.remove(node)
 
 
+def may_crash(model: onnx.ModelProto, held: Arrays) -> bool:
+    """ONNX Runtime divides by zero in an Einsum that sums nothing for several samples."""
+    return any(held[name].size == 0 for node in model.graph.node if node.op_type == "Einsum" for name in node.input)
+
+
 def freeze(model: onnx.ModelProto, batch: str, seed: int) -> Frozen | None:
     """With all sizes baked in, or else with only the batch declared as a number."""
     rng, size = random.Random(seed), frozen_size(seed)
     fixed = with_sizes(model, {batch: size})
-    runs = [(sizes, held) for sizes, held in runs_of(fixed, seed) if follows_spec(fixed, held)]
+    runs = [
+        (sizes, held)
+        for sizes, held in runs_of(fixed, seed)
+        if follows_spec(fixed, held) and not may_crash(fixed, held)
+    ]
     if not runs:
         return None
     sizes, held = rng.choice([run for run in runs if 0 not in run[0].values()] or runs)
@@ -158,6 +176,7 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
     done = subprocess.run([program, "unfreeze", source, "-o", target, "--json", *flags], capture_output=True, text=True)
     if done.returncode != 0:
         reason = done.stderr.strip().partition("can't be unfrozen: ")[2]
+        reason = reason if any(known in reason for known in REASONS) else ""
         return Verdict(refusal=reason) if reason and not seed % 2 else Verdict(fault=f"{done.stderr.strip()} {flags}")
     result = onnx.load(target)
     try:

@@ -193,9 +193,9 @@ class Unfreezer {
       const Layout& layout = layouts.emplace_back(layout_of_output(values, output));
       if (!constant(layout.outer))
         throw Obstacle(concat("output ", quote(output.name()), " interleaves the samples ", layout.outer, " times"));
-      batching_.outputs.push_back({output.name(),
-                                   layout.kind == Layout::Shared ? std::nullopt : std::optional(layout.axis),
-                                   layout.kind == Layout::Stacked, constant(layout.outer).value()});
+      batching_.outputs.push_back(
+          {output.name(), layout.kind == Layout::Shared ? std::nullopt : std::optional(layout.axis),
+           layout.kind == Layout::Stacked, std::max<std::int64_t>(constant(layout.outer).value(), 1)});
     }
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       if (layouts[i].kind != Layout::Shared) batcher.set_output(i, values.conformed(outputs[i], layouts[i]));

@@ -2,8 +2,8 @@
 // lane. Above a frozen size of 1, only the lane in which the samples lie proves that they don't mix.
 #pragma once
 
+#include "dimguard/convert/impl/batching/own_indices.hpp"
 #include "dimguard/convert/impl/batching/stacking.hpp"
-#include "dimguard/convert/impl/batching/values.hpp"
 
 namespace dimguard::detail::batching {
 
@@ -24,7 +24,7 @@ class NodeBatcher {
 
   /// Why there is no way.
   std::string obstacle() const {
-    if (values_.frozen > 1 && (!lanes_.empty() || along_of(node_))) return values_.mixing();
+    if (values_.frozen > 1 && (node_.op() != op::Other || !lanes_.empty() || along_of(node_))) return values_.mixing();
     for (const std::size_t input : varying_) {
       if (!lanes_.empty() && std::ranges::none_of(lanes_, [&](const Lane& lane) { return lane.find(input); })) {
         return concat("its input ", quote(node_.input(input).name()),
@@ -167,25 +167,34 @@ class NodeBatcher {
     return !results.empty();
   }
 
-  /// Constant indices along the batch's own axis, as `mask[arange(batch), positions]` has them.
+  /// Shared indices along the batch's own axis. A ScatterND may write into a shared tensor, along any axis.
   bool read_own_samples() {
     const bool by_rows = node_.op() == op::GatherND || node_.op() == op::ScatterND;
     if ((!by_rows && node_.op() != op::Gather) || node_.int_attribute("batch_dims", 0) != 0) return false;
-    const Layout layout = inputs_[0].layout;
-    if (inputs_[0].is_shared() || !inputs_[1].is_shared() || !layout.outer.is(1)) return false;
-    const MaybeConstant size = constant(inputs_[0].sample[layout.axis]);
-    const MaybeConstant columns = constant(by_rows ? node_.input(1).shape()[-1] : Dim(0));
-    if (!size || !columns || (by_rows && as_number(layout.axis) >= columns.value())) return false;
-    const std::optional<OneSample::OwnIndices> own = values_.one_sample.own_indices(
-        node_.input(1), size.value(), static_cast<std::size_t>(columns.value()), by_rows ? layout.axis : 0);
-    if (!own) return false;
-    inputs_[1] = own->indices;
-    Layout home = Layout::joined(by_rows ? own->axis : layout.axis + own->axis);
-    if (node_.op() == op::ScatterND) {
-      inputs_[2] = {values_.conformed(node_.input(2), home), home, values_.sample_shape(node_.input(2), home)};
-      home = layout;
+    if (!inputs_[1].is_shared() || !inputs_[0].layout.outer.is(1)) return false;
+    const std::size_t first = by_rows ? 0 : axis_attribute(node_, 0);
+    const MaybeConstant count = constant(by_rows ? node_.input(1).shape()[-1] : Dim(1));
+    for (std::size_t axis = first; count && as_number(axis - first) < count.value(); ++axis) {
+      if (!inputs_[0].is_shared() && inputs_[0].layout.axis != axis) continue;
+      const std::optional<Dim> size = values_.quotient(node_.input(0).shape()[axis], values_.frozen);
+      if (!size) continue;
+      const std::optional<std::size_t> column = by_rows ? std::optional(axis) : std::nullopt;
+      if (const std::optional<OwnIndices> own = OwnIndexFinder(values_, *size).find(node_.input(1), column))
+        return index_with(*own, Layout::joined(axis), Layout::joined(first + own->axis));
     }
-    bind_stacked(0, Stacker(values_, node_, inputs_).run().at(0), home);
+    return false;
+  }
+
+  bool index_with(const OwnIndices& own, const Layout& data, const Layout& picked) {
+    const bool writes = node_.op() == op::ScatterND;
+    const auto conform = [&](std::size_t input, const Layout& layout) {
+      inputs_[input] = {values_.conformed(node_.input(input), layout), layout,
+                        values_.sample_shape(node_.input(input), layout)};
+    };
+    conform(0, data);
+    inputs_[1] = own.indices;
+    if (writes) conform(2, picked);
+    bind_stacked(0, Stacker(values_, node_, inputs_).run().at(0), writes ? data : picked);
     return true;
   }
 

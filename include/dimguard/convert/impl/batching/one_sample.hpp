@@ -20,39 +20,38 @@ class OneSample {
     if (!size) return std::nullopt;
     sample[layout.axis] = *size;
     Emitter& out = arranger_.out();
-    if (whole.tensor() == nullptr && constant(*size) && is_uniform(whole, layout.axis, 0))
+    if (whole.tensor() == nullptr && constant(*size) && is_uniform(whole, layout.axis))
       return Batched{out.slice(whole, {0}, {constant(*size).value()}, {as_number(layout.axis)}), {}, sample};
-    const Tensor* known = contents(whole, 0);
+    const Tensor* known = contents(whole);
     if (known == nullptr || !constant(layout.outer)) return std::nullopt;
     const SampleAxis along{layout.axis, static_cast<std::size_t>(constant(layout.outer).value())};
     const std::optional<Tensor> part = repeated_part(*known, along, static_cast<std::size_t>(frozen_));
     return part ? std::optional(Batched{out.literal(*part), {}, sample}) : std::nullopt;
   }
 
-  /// The indices of one sample, and the axis along which the whole has those of each.
-  struct OwnIndices {
-    Batched indices;
-    std::size_t axis;
-  };
+  /// Null unless it follows from constants and static shapes.
+  const Tensor* contents(Value value, std::size_t depth = 0) {
+    if (value.tensor() != nullptr) return value.tensor();
+    const auto [entry, is_new] = contents_.try_emplace(value);
+    if (is_new && depth < limits::nesting) entry->second = computed(value, depth);
+    return entry->second.is_tensor() ? &entry->second.tensor() : nullptr;
+  }
 
-  /// For constant indices with which each sample reads only its own `size` places. With `columns`, the last axis holds
-  /// rows of that many indices, and the one at `column` is meant.
-  std::optional<OwnIndices> own_indices(Value whole, std::int64_t size, std::size_t columns, std::size_t column) {
-    const Tensor* known = contents(whole, 0);
-    const auto samples = static_cast<std::size_t>(frozen_);
-    for (std::size_t axis = 0; known != nullptr && axis + (columns > 0 ? 1 : 0) < known->rank(); ++axis) {
-      if (known->sizes()[axis] % frozen_ != 0) continue;
-      const Tensor first = sample_of(*known, {axis}, samples, 0);
-      Ints expected = first.to_integers();
-      bool is_own = true;
-      for (std::size_t index = 0; index < samples && is_own; ++index) {
-        is_own = sample_of(*known, {axis}, samples, index).to_integers() == expected;
-        for (std::size_t i = column; i < expected.size(); i += std::max<std::size_t>(columns, 1)) {
-          is_own &= index > 0 || (expected[i] >= 0 && expected[i] < size);
-          if (is_own) expected[i] += size;
-        }
-      }
-      if (is_own) return OwnIndices{{arranger_.out().literal(first), {}, Shape::of(first.sizes()).to_dims()}, axis};
+  /// Whether all indices of the axis hold the same, at every size.
+  bool is_uniform(Value value, std::size_t axis, std::size_t depth = 0) {
+    const auto [entry, is_new] = uniform_.try_emplace({value, axis}, false);
+    if (is_new && depth < limits::nesting) entry->second = find_uniform(value, axis, depth + 1);
+    return entry->second;
+  }
+
+  /// The axis of a view's input that becomes `axis`, if that is neither split nor merged.
+  std::optional<std::size_t> axis_before(Node view, std::size_t axis) const {
+    const Dims before = view.input(0).shape().to_dims();
+    const Dims after = view.output().shape().to_dims();
+    for (std::size_t from = 0; from < before.size(); ++from) {
+      if (arranger_.equal(before[from], after[axis]) &&
+          arranger_.equal(Arranger::depth(before, Layout::joined(from)), Arranger::depth(after, Layout::joined(axis))))
+        return from;
     }
     return std::nullopt;
   }
@@ -64,14 +63,6 @@ class OneSample {
       if (!identical(first, sample_of(whole, along, parts, index))) return std::nullopt;
     }
     return first;
-  }
-
-  /// Null unless it follows from constants and static shapes.
-  const Tensor* contents(Value value, std::size_t depth) {
-    if (value.tensor() != nullptr) return value.tensor();
-    const auto [entry, is_new] = contents_.try_emplace(value);
-    if (is_new && depth < limits::nesting) entry->second = computed(value, depth);
-    return entry->second.is_tensor() ? &entry->second.tensor() : nullptr;
   }
 
   Datum computed(Value value, std::size_t depth) {
@@ -91,13 +82,6 @@ class OneSample {
     return run_node(node, inputs).at(value.output_index());
   }
 
-  /// Whether all indices of the axis hold the same, at every size.
-  bool is_uniform(Value value, std::size_t axis, std::size_t depth) {
-    const auto [entry, is_new] = uniform_.try_emplace({value, axis}, false);
-    if (is_new && depth < limits::nesting) entry->second = find_uniform(value, axis, depth + 1);
-    return entry->second;
-  }
-
   bool find_uniform(Value value, std::size_t axis, std::size_t depth) {
     const Dims shape = value.shape().to_dims();
     const Node node = value.producer();
@@ -108,13 +92,8 @@ class OneSample {
     if (!std::ranges::all_of(node.inputs(), [](Value input) { return !input || input.shape().ranked(); })) return false;
     if (node.op() == op::Expand && axis + rank_of(node.input(0)) < shape.size()) return true;
     if (node.is(Trait::View)) {
-      const Dims before = node.input(0).shape().to_dims();
-      return std::ranges::any_of(counting(0, before.size()), [&](std::size_t from) {
-        return arranger_.equal(before[from], shape[axis]) &&
-               arranger_.equal(Arranger::depth(before, Layout::joined(from)),
-                               Arranger::depth(shape, Layout::joined(axis))) &&
-               is_uniform(node.input(0), from, depth);
-      });
+      const std::optional<std::size_t> from = axis_before(node, axis);
+      return from && is_uniform(node.input(0), *from, depth);
     }
     return std::ranges::any_of(lanes_of(node), [&](const Lane& lane) {
       return lane.output_axis(value.output_index()) == axis && !lane.operands.empty() &&

@@ -57,9 +57,10 @@ inline Indices from_front(const Ints& axes, std::size_t rank) {
 
 /// Whether an element of such a list is known to be `number`.
 inline bool lists(Node node, std::string_view attribute, std::size_t input, std::size_t place, std::int64_t number) {
-  if (const Ints* list = node.ints_attribute(attribute)) return list->at(place) == number;
-  if (const std::vector<float>* list = node.floats_attribute(attribute))
-    return list->at(place) == static_cast<float>(number);
+  if (const Attribute* list = node.attribute(attribute)) {
+    if (list->kind != Attribute::Kind::Floats) return list->integers.at(place) == number;
+    return node.floats_attribute(attribute)->at(place) == static_cast<float>(number);
+  }
   const Value list = node.input(input);
   if (const Tensor* tensor = list.tensor()) return tensor->double_at(place) == static_cast<double>(number);
   const Elements* known = data_of(list)->elements.get();

@@ -28,7 +28,7 @@ class Respeller {
         return without_zero_point();
       case op::Conv:
       case op::ConvTranspose:
-        if (varies(1)) return {};
+        if (varies(1)) return multiply_patches();
         return {with(op::Add, out_.add_like(node_, {input(0), input(1)}).output(), by_channel(input(2)))};
       case op::InstanceNormalization:
       case op::BatchNormalization:
@@ -104,6 +104,28 @@ class Respeller {
     if (is_row) added.push_back(as_number(rank_of(result)) - 2);
     if (is_column) added.push_back(as_number(rank_of(result)) - 1);
     return {out_.squeeze(result, added)};
+  }
+
+  /// A convolution with fixed weights copies out each window, and a MatMul applies the sample's own.
+  Values multiply_patches() const {
+    constexpr std::int64_t most_elements = 1 << 24;
+    const Shape& weight = input(1).shape();
+    const auto is_number = [](Dim size) { return static_cast<bool>(constant(size)) && !size.is(0); };
+    if (node_.op() != op::Conv || !std::ranges::all_of(weight, is_number)) return {};
+    const std::int64_t groups = node_.int_attribute("group", 1);
+    const std::int64_t channels = groups * constant(weight[1]).value();
+    const std::int64_t window = constant(product(weight.dims().subspan(2))).value();
+    if (window > most_elements / channels / window) return {};
+    Ints sizes{channels * window, 1};
+    for (const Dim size : weight.dims().subspan(2)) sizes.push_back(constant(size).value());
+    std::vector<double> picks(static_cast<std::size_t>(sizes[0] * window));
+    for (std::int64_t row = 0; row < sizes[0]; ++row) picks[static_cast<std::size_t>(row * window + row % window)] = 1;
+    const Value picker = out_.literal(Tensor::from_doubles(input(0).element_type(), sizes, picks));
+    const Value patches = out_.add_like(node_, {input(0), picker}, {{"group", channels}}).output();
+    const std::span<const Dim> result = node_.output().shape().dims();
+    const Value rows = out_.reshape(input(1), {groups, floor_div(weight[0], groups), weight[1] * window});
+    const Value columns = out_.reshape(patches, {result[0], groups, weight[1] * window, product(result.subspan(2))});
+    return {with(op::Add, out_.reshape(with(op::MatMul, rows, columns), result), by_channel(input(2)))};
   }
 
   /// Both are linear in each operand: `f(a - zero, b)` is `f(a, b) - zero * f(ones, b)`, exactly.
