@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::int64_t width = 32;
 constexpr std::int64_t heads = 4;
-using Batch = dg::Dynamic<"batch", 1>;
-using Seq = dg::Dynamic<"seq", 1, 4096>;
-using Past = dg::Dynamic<"past">;
+using Batch = dg::Formula<"batch", dg::Dynamic<"batch", 1>>;
+using Seq = dg::Formula<"seq", dg::Dynamic<"seq", 1, 4096>>;
+using Past = dg::Formula<"past", dg::Dynamic<"past">>;
 
 template <class Length>
 struct Cache {
@@ -35,7 +35,7 @@ auto block(const dg::Traced<float, Batch, Seq, dg::Static<width>>& x, const Cach
     const auto by_head = dg::shape(x.size<0>(), x.size<1>(), dg::fixed<heads>, dg::rest);
     return dg::transpose<1, 2>(dg::reshape(dg::linear(normed, weight<width, width>(name)), by_head));
   };
-  const Cache<dg::Derived<"past + seq", Past, Seq>> present{dg::cat<2>(past.key, project("w_k")),
+  const Cache<dg::Formula<"past + seq", Past, Seq>> present{dg::cat<2>(past.key, project("w_k")),
                                                             dg::cat<2>(past.value, project("w_v"))};
   const auto mixed = dg::attention(project("w_q"), present.key, present.value, {.causal = true});
   auto y = x + dg::linear(dg::flatten<2, 3>(dg::transpose<1, 2>(mixed)), weight<width, width>("w_o"));
@@ -51,8 +51,8 @@ int main() {
   const auto cached = [](const char* name) {
     return dg::input<float, Batch, dg::Static<heads>, Past, dg::Static<width / heads>>(name);
   };
-  auto program = dg::trace<dg::Oblivious>(block, dg::input<float, Batch, Seq, dg::Static<width>>("x"),
-                                          Cache<Past>{cached("past.key"), cached("past.value")});
+  auto program = dg::trace<dg::PerDimension<dg::Oblivious>>(block, dg::input<float, Batch, Seq, dg::Static<width>>("x"),
+                                                            Cache<Past>{cached("past.key"), cached("past.value")});
 
   program = dg::convert_opset(program, 18);
   dg::Pipeline{dg::passes::Optimize{}}.run(program);

@@ -78,6 +78,14 @@ void relations(const Matrix<Past>& first, const Matrix<Seq>& second, const Matri
 #else
     attend(all);
 #endif
+#ifdef FAIL_EINSUM
+    // error: would fix or tie a DYNAMIC axis
+    // shows: "past"
+    // shows: "seq"
+    static_cast<void>(dg::einsum<"ij,ik->jk">(cache, x));
+#else
+    static_cast<void>(dg::einsum<"ij,kj->ik">(cache, x));
+#endif
 #ifdef FAIL_UNDECIDED
     // error: C++ can't branch on a size that is not static
     // shows: "past + seq"

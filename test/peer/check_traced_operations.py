@@ -54,7 +54,7 @@ def softmax(x: Array, axis: int = -1) -> Array:
 
 def activations(given: Array) -> list[Array]:
     x = given * 3
-    gate, ramp = 1 / (1 + np.exp(-x)), np.clip(x / 6 + 0.5, 0, 1)
+    gate, ramp = sigmoid(x), np.clip(x / 6 + 0.5, 0, 1)
     bent = np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))
     smooth = [x * gate, x * (1 + erf(x / math.sqrt(2))) / 2, x * (1 + bent) / 2, x * np.tanh(np.logaddexp(0, x))]
     kinked = [ramp, x * ramp, np.where(x > 0, x, 0.2 * x), np.where(x > 0, x, 2 * np.expm1(x))]
@@ -126,6 +126,55 @@ def conv(x: Array, w: Array, b: Array) -> list[Array]:
     return [plain, np.stack(groups, 1)]
 
 
+def conv_transpose(x: Array, w: Array, stride: int = 1, dilation: int = 1) -> Array:
+    """Without padding, for windows of 3 by 3."""
+    height, width = ((size - 1) * stride + 1 for size in x.shape[2:])
+    y = np.zeros((len(x), w.shape[1], height + 2 * dilation, width + 2 * dilation), np.float32)
+    for i, j in itertools.product(range(3), repeat=2):
+        part = y[:, :, i * dilation :, j * dilation :][:, :, :height:stride, :width:stride]
+        part += np.einsum("nchw,co->nohw", x, w[:, :, i, j])
+    return y
+
+
+def sigmoid(x: Array) -> Array:
+    return 1 / (1 + np.exp(-x))
+
+
+def lstm(x: Array, weights: list[Array], hidden: Array, cell: Array) -> list[Array]:
+    w, r, b, c = weights
+    steps = np.zeros((len(x), *hidden.shape), np.float32)
+    for step, item in enumerate(x):
+        admit, keep, new, show = np.split(item @ w.T + b + hidden @ r.T + c, 4, 1)
+        cell = sigmoid(keep) * cell + sigmoid(admit) * np.tanh(new)
+        steps[step] = hidden = sigmoid(show) * np.tanh(cell)
+    return [steps, hidden, cell]
+
+
+def gru(x: Array, weights: list[Array], hidden: Array) -> list[Array]:
+    w, r, b, c = weights
+    steps = np.zeros((len(x), *hidden.shape), np.float32)
+    for step, item in enumerate(x):
+        given, held = np.split(item @ w.T + b, 3, 1), np.split(hidden @ r.T + c, 3, 1)
+        reset, keep = sigmoid(given[0] + held[0]), sigmoid(given[1] + held[1])
+        steps[step] = hidden = (1 - keep) * np.tanh(given[2] + reset * held[2]) + keep * hidden
+    return [steps, hidden]
+
+
+def added(x: Array, columns: Array, values: Any) -> Array:
+    copy = x.copy()
+    np.add.at(copy, (np.arange(len(x))[:, None], columns), values)
+    return copy
+
+
+def formulas(x: Array, y: Array) -> list[Array]:
+    n = len(x)
+    padded = np.pad(np.vstack([x, x, y]), [(1, 2), (0, 0)])
+    either = np.vstack([x, y] if n > 1 else [y, x])
+    tiled = np.tile(y, (n, 3)).reshape(-1, 2)
+    grid = np.zeros((n % 3, (n + 1) // 2, n // 2, n * n), np.float32)
+    return [padded[1:-1:2], *chunks(x, 2, 0), either + padded[n + 3 :], tiled, np.arange(n, 3 * n + 1, 2), grid]
+
+
 def resampled(x: Array, source: Callable[[Array, int, int], Array]) -> Array:
     for axis, new in ((2, 2 * x.shape[2]), (3, 3)):
         old = x.shape[axis]
@@ -178,6 +227,7 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "parameter": lambda x: [x @ WEIGHT.T, WEIGHT],
     "derived_sizes": lambda x, y: np.concatenate([x[1::2], y]),
     "any_operator": lambda x: x / (1 + abs(x)),
+    "any_outputs": lambda x: [x[:, :2], x[:, 2:], np.minimum(x, 0)],
 
     "reshape": lambda x: [
         x.reshape(*x.shape[:2], 2, 2), x.reshape(len(x), x.shape[1] * 4), x.reshape(x.shape[1], 2, len(x), 2), x.ravel(),
@@ -196,6 +246,11 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "nonzero": lambda x: [np.argwhere(x > 0), (x > 0).sum()],
     "masked_select": lambda x: [x[x > 0], x[x.sum(1) > 0]],
     "topk": lambda x: [-np.sort(-x)[:, :3], np.argsort(-x)[:, :3]],
+    "sort": lambda x: [
+        np.sort(x.round()), np.argsort(x.round(), stable=True), -np.sort(-x.round(), 0),
+        np.argsort(-x.round(), 0, stable=True)],
+    "one_hot": lambda i: [(i[..., None] == range(3)).astype(np.int64), floats(i[..., None] == range(i.shape[1]))],
+    "scatter_add": lambda x, i, y, j: [added(x, i, y), added(x, i, 1), added(x, j, y)],
     "crop_by_content": lambda x, k: [x[:, :k], x[: (x > 1).sum()]],
     "assign_slice": lambda x, y: [
         assigned(x, np.s_[1:-1], y), assigned(x, np.s_[:, -2:], 7), assigned(x, np.s_[:, :9:2], x[:, :9:2] * 2)],
@@ -204,6 +259,7 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "static_sizes": lambda x: [
         x[:, -5:9:2], *chunks(x, 4, 0), np.pad(x[1:], [(0, 3), (0, 0)]), np.tile(x, (2, 1)), np.arange(7, 0, -3),
         x.reshape(3, -1), x],
+    "formulas": formulas,
     "cat": lambda x, y: [np.vstack([x, y]), np.vstack([y, x, y]), np.hstack([x, x * 2])],
     "stack": lambda x: [np.stack([x, -x], -1), np.stack([x, x * 2, x * 3])],
     "split": lambda x: [x[:, :1], x[:, 1:], x[: len(x) // 2], x[len(x) // 2 :]],
@@ -214,6 +270,7 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "matmul": lambda x, y, z: [x @ y, x @ z, z @ y, z @ z, x.swapaxes(1, 2) @ x, y.T @ x.swapaxes(1, 2)],
     "matmul_broadcast": lambda x, y: [x @ y, y.swapaxes(2, 3) @ x.swapaxes(2, 3), x[:, 0].swapaxes(1, 2) @ WEIGHT],
     "linear": lambda x, w, b: [x @ w.T + b, x @ w.T, x.reshape(-1, 4) @ w.T + b],
+    "einsum": lambda x, y, z: [(x @ y).transpose(2, 0, 1), x @ z, y.T, ((x * z) @ y).sum(), z * z, x @ z],
     "embedding": lambda w, i: w[i],
     "layer_norm": lambda x, w, b: standardized(x, 1e-5) * w + b,
     "rms_norm": lambda x, w: rms(x) * w,
@@ -227,6 +284,11 @@ EXPECTED: dict[str, Callable[..., Any]] = {
     "masked_attention": lambda x, y, z: [
         attention(x, y, y, z), attention(x, y, y, np.where((z > 0) | (np.arange(len(z)) == 0), 0, -np.inf))],
     "conv": conv,
+    "conv_transpose": lambda x, w, b: [
+        conv_transpose(x, w, stride=2)[:, :, 1:, 1:] + b[:, None, None],
+        np.concatenate([conv_transpose(x[:, g : g + 2], w[g : g + 2], dilation=2) for g in (0, 2)], 1)],
+    "lstm": lambda x, *w: [*lstm(x, [*w[:4]], w[4], -w[4]), *lstm(x, [*w[:4]], w[4] * 0, w[4] * 0)],
+    "gru": lambda x, *w: [*gru(x, [*w[:4]], w[4]), *gru(x, [*w[:4]], w[4] * 0)],
     "pool": lambda x: [
         windows(x, (3, 3), (2, 2), (1, 1), fill=-np.inf).max((4, 5)), windows(x, (3, 2), (3, 2), (1, 0)).mean((4, 5))],
     "interpolate": lambda x: [

@@ -36,6 +36,10 @@ TEST_CASE("equal sizes are equal types") {
   static_assert(std::is_same_v<Of<"n // 4 * 4 + n % 4 - n + 7">, Static<7>>);
   static_assert(std::is_same_v<Formula<"{1} * {0} + n", Of<"n + 1">, Static<2>>, Of<"3*n + 2">>);
   static_assert(std::is_same_v<Formula<"{0} - 1", Derived<"2*n + 1", N>>, Of<"n + n">>);
+  static_assert(std::is_same_v<Of<"n - n // 2">, Of<"(n + 1) // 2">>);
+  static_assert(std::is_same_v<Of<"-(-n // 8)">, Of<"(n + 7) // 8">>);
+  static_assert(std::is_same_v<Of<"-(-(n // 2) // 2)">, Of<"(n + 2) // 4">>);
+  static_assert(std::is_same_v<Of<"n // 2 + (n + 1) // 2">, Of<"n">>);
   static_assert(Of<"j + n - n">::hint == Hint::Auto && Of<"j + n">::hint == Hint::Dynamic);
 }
 
@@ -48,7 +52,8 @@ TEST_CASE("the normal form reads as one would write it") {
   CHECK(normal<"(6*n + 3) // 4"> == "n + (n + 1) // 2");
   CHECK(normal<"n % 8"> == "n - 8 * (n // 8)");
   CHECK(normal<"0 - n // 2"> == "-(n // 2)");
-  CHECK(normal<"n // -2"> == "n // 2 - n");
+  CHECK(normal<"n // -2"> == "-((n + 1) // 2)");
+  CHECK(normal<"7 * n // 8"> == "7 * n // 8");
   CHECK(formula_of<Formula<"2 * {0}", Dynamic<"batch size">>>.text() == R"(2 * dim("batch size"))");
   CHECK(formula_of<Formula<"{0} // 2", Formula<"2 * {0}", Dynamic<"not">>>>.text() == R"(dim("not"))");
 

@@ -97,6 +97,28 @@ TEST_CASE("types follow the axes") {
   CHECK(result_at(dg::trace<dg::Oblivious>(function, dg::input<float, N, Static<6>>("x")), {1, 6}).size() == 6);
 }
 
+TEST_CASE("under PerDimension types have formulas, and checks and AUTO axes are left to the tracer") {
+  using Formulas = dg::PerDimension<dg::Oblivious>;
+  const auto x = dg::input<float, N>("x");
+  const auto function = [](auto a, auto b) {
+    const auto& n = a.template size<0>();
+    const auto both = dg::cat<0>(a, b);
+    static_assert(decltype(both.template size<0>() >= n)::truth == dg::Truth::True);
+    static_assert(decltype(both.template size<0>() > n)::truth == dg::Truth::Unknown);
+    const auto either = dg::cond(n > 1, [&] { return both; }, [&] { return a; });
+    static_assert(dg::formula_of<decltype(either)>.text().empty());
+    dg::check(n == b.template size<0>());
+    return dg::matmul(a, dg::as<dg::Formula<"n", N>>(b)) + n;
+  };
+  const auto program = dg::trace<Formulas>(function, x, dg::input<float, Dynamic<"m">>("y"));
+  static_assert(std::is_same_v<decltype(program)::policy, dg::PerDimension<dg::Oblivious, N, Dynamic<"m">>>);
+  CHECK(dg::run(program, {counting({3}), counting({3})})[0].tensor().double_at(0) == 8);
+
+  const auto baked = [](auto a) { return dg::reshape(a, dg::shape(dg::fixed<1>, dg::fixed<8>)); };
+  const auto loose = dg::trace<Formulas>(baked, dg::input<float, dg::Auto<"n">, Static<8>>("x"));
+  CHECK(contains(dg::size_report(loose), "frozen-dimension: forces the AUTO dimension 'n' to 1, at Reshape"));
+}
+
 TEST_CASE("a narrowed DYNAMIC dimension comes with a declaration that works") {
   const auto x = dg::input<float, N>("x");
   const auto to_matrix = [](auto a) { return dg::reshape(a, dg::shape(2, 3)); };
@@ -115,6 +137,9 @@ TEST_CASE("a narrowed DYNAMIC dimension comes with a declaration that works") {
   CHECK(contains(policy_error(dot, x, dg::input<float, Dynamic<"m">>("y")),
                  R"('m' to n; declare it as dg::Dynamic<"n">)"));
 
+  const auto summed = [](auto a, auto b) { return dg::einsum<"i,i">(a, b); };
+  CHECK(contains(policy_error(summed, x, dg::input<float, Dynamic<"m">>("y")), "'m' to n"));
+
   const auto like = [](auto a, auto b) { return dg::reshape(a, b.shape()); };
   CHECK(contains(policy_error(like, x, dg::input<float, Dynamic<"m">>("y")), "'m' to n"));
 
@@ -128,7 +153,20 @@ TEST_CASE("a narrowed DYNAMIC dimension comes with a declaration that works") {
   CHECK(policy_error(halved, x, dg::input<float, dg::Derived<"n // 2", N>>("y")).empty());
 
   const auto shifted = [](auto a) { return a + dg::literal<float, 4>({1, 2, 3, 4}); };
-  CHECK(contains(policy_error(shifted, x), "'n'"));
+  CHECK(contains(policy_error(shifted, x), "; declare it as dg::Static<4>"));
+  CHECK(policy_error(shifted, dg::input<float, Static<4>>("x")).empty());
+  CHECK(contains(policy_error([](auto a) { return a + dg::zeros(dg::shape(2)); }, x), R"(dg::Dynamic<"n", 1, 2>)"));
+
+  const auto padded = [](auto a) { return dg::zeros(dg::shape(dg::max(a.template size<0>(), 300))) + a; };
+  CHECK(contains(policy_error(padded, x), R"(; declare it as dg::Dynamic<"n", 300>)"));
+  CHECK(policy_error(padded, dg::input<float, Dynamic<"n", 300>>("x")).empty());
+
+  const auto second_pair = [](auto a) { return dg::at<0>(dg::reshape(a, dg::shape(-1, 2)), 1); };
+  CHECK(contains(policy_error(second_pair, x), "where it also requires n % 2 == 0"));
+
+  const auto squares = [](auto a) { return dg::reshape(a, dg::shape(a.template size<0>(), 3, 3)); };
+  CHECK(contains(policy_error(squares, dg::input<float, N, Static<8>>("x")),
+                 "[n, 8] has 8 * n elements, and [n, 3, 3] has 9 * n; correct the sizes"));
 
   const auto same = [](auto a) { return a; };
   CHECK(contains(policy_error(same, dg::input<float, Dynamic<"n", 1, 8>>("x", {20})), R"(dg::Dynamic<"n", 1, 20>)"));

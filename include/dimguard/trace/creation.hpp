@@ -65,8 +65,9 @@ Traced<T, Axes...> declare_input(const Here& here, std::string name, std::option
   return make_traced<Traced<T, Axes...>>(input_of(here, std::move(term)));
 }
 
-/// Throws `UsageError` unless `data` is of that type and those sizes.
-DIMGUARD_INLINE Handle stored(const Here& here, std::string name, Tensor data, ElementType type, const Ints& sizes);
+/// Throws `UsageError` unless `data`, which may come from `file`, is of that type and those sizes.
+DIMGUARD_INLINE Handle stored(const Here& here, std::string name, Tensor data, ElementType type, const Ints& sizes,
+                              std::string_view file = {});
 DIMGUARD_INLINE Handle filled(const Here& here, const Handle& element, const AnySizes& sizes);
 DIMGUARD_INLINE Handle counted_from(const Here& here, ElementType type, const AnySizes& start_stop_step);
 

@@ -35,8 +35,11 @@ DIMGUARD_INLINE Handle apply(const Here& here, Handles tensors, const AnySizes& 
                              std::function<Value(const Operands&)> lower);
 DIMGUARD_INLINE Handles apply_many(const Here& here, Handles tensors, const AnySizes& sizes, std::size_t count,
                                    std::function<Values(const Operands&)> lower);
-/// One node.
+/// One node, with one output or with `count`.
 DIMGUARD_INLINE Handle apply_op(const Here& here, Op op, Handles tensors, Attributes attributes = {});
+DIMGUARD_INLINE Handles apply_node(const Here& here, Op op, Handles tensors, Attributes attributes, std::size_t count);
+/// Stands for an optional operand that is left out.
+DIMGUARD_INLINE Handle absent_operand();
 
 /// Throws `UsageError` if the size's trace has ended.
 DIMGUARD_INLINE Dim dim_of(const AnySize& size);

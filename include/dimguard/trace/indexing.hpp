@@ -8,6 +8,12 @@ namespace dimguard {
 /// As the stop of a slice: the end of the axis.
 inline constexpr Static<detail::no_bound> to_end{};
 
+/// The order that `sort` gives.
+enum class SortOrder : std::uint8_t {
+  Ascending,   ///< The smallest first.
+  Descending,  ///< The largest first.
+};
+
 namespace detail {
 
 DIMGUARD_INLINE Handle slice_of(const Here& here, const Handle& x, std::size_t axis, const AnySizes& start_stop_step);
@@ -22,6 +28,11 @@ DIMGUARD_INLINE Handle with_masked(const Here& here, const Handle& x, const Hand
 DIMGUARD_INLINE Handle selected(const Here& here, const Handle& x, const Handle& mask);
 DIMGUARD_INLINE Handle nonzero_of(const Here& here, const Handle& x);
 DIMGUARD_INLINE Handles largest(const Here& here, const Handle& x, std::size_t axis, const AnySize& count);
+DIMGUARD_INLINE Handles sorted_along(const Here& here, const Handle& x, std::size_t axis, SortOrder order);
+/// `indices` is a vector, or has the rank of `x`.
+DIMGUARD_INLINE Handle with_added(const Here& here, const Handle& x, std::size_t axis, const Handle& indices,
+                                  const Handle& values);
+DIMGUARD_INLINE Handle one_hot_of(const Here& here, const Handle& indices, const AnySize& classes, ElementType type);
 DIMGUARD_INLINE Handle triangle(const Here& here, const Handle& x, const AnySize& diagonal, bool upper);
 
 constexpr std::int64_t slice_count(std::int64_t size, std::int64_t start, std::int64_t stop, std::int64_t step) {
@@ -152,6 +163,27 @@ auto topk(const Traced<T, Axes...>& x, const Count& count, const detail::Here& h
                    make_traced<WithAxis<Traced<std::int64_t, Axes...>, axis, AxisOf<Count>>>(both[1]));
 }
 
+/// The elements in order along `Axis`, and the positions that they had. Equal ones keep their order.
+template <std::int64_t Axis = -1, class T, class... Axes>
+auto sort(const Traced<T, Axes...>& x, SortOrder order = SortOrder::Ascending,
+          const detail::Here& here = detail::Here::current()) {
+  using namespace detail;
+  static_assert(checked<NumericElement<T>>);
+  const Handles both = sorted_along(here, handle_of(x), AxisIndex<Axis, sizeof...(Axes)>::value, order);
+  return std::pair(make_traced<Traced<T, Axes...>>(both[0]), make_traced<Traced<std::int64_t, Axes...>>(both[1]));
+}
+
+/// Adds a last axis of `classes` elements, which are 1 at the index and else 0. An index that is negative or too large
+/// gives only zeros.
+template <class T = std::int64_t, class I, class... Axes, detail::SizeLike Classes>
+auto one_hot(const Traced<I, Axes...>& indices, const Classes& classes,
+             const detail::Here& here = detail::Here::current()) {
+  using namespace detail;
+  static_assert(checked<IndexElement<I>>);
+  return make_traced<Traced<T, Axes..., CountUpTo<AxisOf<Classes>>>>(
+      one_hot_of(here, handle_of(indices), any_size_of(classes), element_type_of<T>));
+}
+
 /// `Axis` in reverse order.
 template <std::int64_t Axis, detail::AnyTraced X>
 auto flip(const X& x, const detail::Here& here = detail::Here::current()) {
@@ -211,6 +243,20 @@ auto assign_at(const X& x, const Traced<I, Count>& indices, const V& values,
   static_assert(checked<IndexElement<I>>);
   const Update<WithAxis<X, axis, Count>> written(values, here);
   return make_traced<X>(with_positions(here, handle_of(x), axis, handle_of(indices), written.handle));
+}
+
+/// `x` with `values` added to `take_along<Axis>(x, indices)`, or to `gather<Axis>(x, indices)` if `indices` is a
+/// vector. They broadcast to that. An index may be there many times, and each adds.
+template <std::int64_t Axis, detail::AnyTraced X, class I, class... Axes, detail::TensorLike V>
+auto scatter_add(const X& x, const Traced<I, Axes...>& indices, const V& values,
+                 const detail::Here& here = detail::Here::current()) {
+  using namespace detail;
+  constexpr std::size_t axis = AxisIndex<Axis, X::rank>::value;
+  using Part =
+      std::conditional_t<sizeof...(Axes) == 1, Spliced<X, axis, 1, Axes...>, Traced<typename X::element, Axes...>>;
+  static_assert(checked<NumericElement<typename X::element>, IndexElement<I>, RankIs<Part, X::rank>>);
+  const Update<Part> added(values, here);
+  return make_traced<X>(with_added(here, handle_of(x), axis, handle_of(indices), added.handle));
 }
 
 /// `x` with `values` where `mask` is true. Both broadcast to `x`.

@@ -62,8 +62,45 @@ struct IndexElement {
 template <class T, class Later>
 using Dependent = std::conditional_t<always_false<Later>, Later, T>;
 
+template <class Axis>
+struct AxisName {
+  static constexpr const char* text = nullptr;
+};
+template <FixedString Text, std::int64_t Min, std::int64_t Max>
+struct AxisName<Dynamic<Text, Min, Max>> {
+  static constexpr const char* text = Text.text;
+};
+template <FixedString Text, std::int64_t Min, std::int64_t Max>
+struct AxisName<Auto<Text, Min, Max>> {
+  static constexpr const char* text = Text.text;
+};
+template <FixedString Text, class... Roots>
+struct AxisName<Derived<Text, Roots...>> {
+  static constexpr const char* text = Text.text;
+};
+template <FixedString Text, class... Roots>
+struct AxisName<NormalForm<Text, Roots...>> : AxisName<Derived<Text, Roots...>> {};
+
+template <class Axis>
+AxisClaim claim_of() {
+  if constexpr (is_numeric_axis<Axis>) return {number_of<Axis>, nullptr, true};
+  return {{}, AxisName<Axis>::text, Axis::hint == Hint::Static};
+}
+
+/// `handle` as a tensor of this type. Throws `UsageError` unless inference proves what the type says.
+template <class T, class... Axes>
+Traced<T, Axes...> proven_as(std::type_identity<Traced<T, Axes...>> /*type*/, const Here& here, const Handle& handle) {
+  return TraceAccess::make<Traced<T, Axes...>>(with_claims(here, handle, element_type_of<T>, {claim_of<Axes>()...}));
+}
+
+/// The caller vouches for the type. The tests define the macro, and so check each type that an operation works out.
 template <class Result>
 Result make_traced(Handle handle) {
+#ifdef DIMGUARD_CHECK_TRACED_TYPES
+  if constexpr (is_traced<Result>) {
+    if (Trace::of({handle})) proven_as(std::type_identity<Result>(), {}, handle);
+  }
+#endif
   return TraceAccess::make<Result>(std::move(handle));
 }
 
@@ -127,31 +164,6 @@ struct Update {
   Handle handle;
   Here here;
 };
-
-template <class Axis>
-struct AxisName {
-  static constexpr const char* text = nullptr;
-};
-template <FixedString Text, std::int64_t Min, std::int64_t Max>
-struct AxisName<Dynamic<Text, Min, Max>> {
-  static constexpr const char* text = Text.text;
-};
-template <FixedString Text, std::int64_t Min, std::int64_t Max>
-struct AxisName<Auto<Text, Min, Max>> {
-  static constexpr const char* text = Text.text;
-};
-template <FixedString Text, class... Roots>
-struct AxisName<Derived<Text, Roots...>> {
-  static constexpr const char* text = Text.text;
-};
-template <FixedString Text, class... Roots>
-struct AxisName<NormalForm<Text, Roots...>> : AxisName<Derived<Text, Roots...>> {};
-
-template <class Axis>
-AxisClaim claim_of() {
-  if constexpr (is_numeric_axis<Axis>) return {number_of<Axis>, nullptr, true};
-  return {{}, AxisName<Axis>::text, Axis::hint == Hint::Static};
-}
 
 template <class From, class To>
 using RestatedSize =
@@ -328,7 +340,7 @@ Traced<T, Axes...> as(const Traced<T, Old...>& x, const detail::Here& here = det
   } else {
     using namespace detail;
     if constexpr (RankIs<Traced<T, Old...>, sizeof...(Axes)>::value) static_assert(checked<VouchedSize<Old, Axes>...>);
-    return make_traced<Traced<T, Axes...>>(with_claims(here, handle_of(x), element_type_of<T>, {claim_of<Axes>()...}));
+    return proven_as(std::type_identity<Traced<T, Axes...>>(), here, handle_of(x));
   }
 }
 

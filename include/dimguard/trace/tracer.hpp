@@ -231,17 +231,42 @@ auto trace(const ProgramOptions& options, Function function, Arguments... argume
   return trace<Mode>(detail::WithOptions<Function>{function, options}, std::move(arguments)...);
 }
 
-/// Any standard operator that has no function here: `operation<Traced<float, N>>(op::Hardmax, std::tuple(x))`. The
-/// type of the result is checked against its inferred shape.
-template <detail::AnyTraced Result, detail::AnyTraced... Operands>
+namespace detail {
+
+template <class Operand>
+concept OptionalOperand = AnyTraced<Operand> || std::is_same_v<Operand, std::nullopt_t>;
+
+template <class Result>
+inline constexpr bool is_operation_result = is_traced<Result>;
+template <class First, class... Others>
+inline constexpr bool is_operation_result<std::tuple<First, Others...>> =
+    (is_traced<First> && ... && is_traced<Others>);
+
+template <class Operand>
+Handle handle_if_given(const Operand& operand) {
+  if constexpr (is_traced<Operand>) {
+    return handle_of(operand);
+  } else {
+    return absent_operand();
+  }
+}
+
+}  // namespace detail
+
+/// Any standard operator that has no function here: `operation<Traced<float, N>>(op::Hardmax, std::tuple(x))`. For
+/// several outputs `Result` is a tuple, and an input that is left out is `std::nullopt`. Throws `UsageError` unless the
+/// inferred shapes are those of `Result`.
+template <class Result, detail::OptionalOperand... Operands>
+  requires detail::is_operation_result<Result>
 Result operation(Op code, const std::tuple<Operands...>& operands, Attributes attributes = {},
                  const detail::Here& here = detail::Here::current()) {
   using namespace detail;
-  Handles handles = std::apply([](const Operands&... each) { return Handles{handle_of(each)...}; }, operands);
-  return [&]<class T, class... Axes>(const Traced<T, Axes...>*) {
-    const Handle result = apply_op(here, code, std::move(handles), std::move(attributes));
-    return make_traced<Result>(with_claims(here, result, element_type_of<T>, {claim_of<Axes>()...}));
-  }(static_cast<const Result*>(nullptr));
+  using All = std::conditional_t<is_traced<Result>, std::tuple<Result>, Result>;
+  Handles given = std::apply([](const Operands&... each) { return Handles{handle_if_given(each)...}; }, operands);
+  const Handles results = apply_node(here, code, std::move(given), std::move(attributes), std::tuple_size_v<All>);
+  return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    return Result{proven_as(std::type_identity<std::tuple_element_t<Index, All>>(), here, results[Index])...};
+  }(std::make_index_sequence<std::tuple_size_v<All>>{});
 }
 
 }  // namespace dimguard

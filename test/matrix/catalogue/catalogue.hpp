@@ -92,10 +92,37 @@ struct Reference {
 /// The sizes of each example are also among the validation inputs, with other numbers.
 dg::CaseData data_of(const Reference& reference);
 
+/// Throws unless both are the same model.
+void expect_same_model(const std::string& name, const dg::AnyProgram& released, const dg::AnyProgram& with_formulas);
+
+/// Traces from each example under both spellings. Each hint compiles the function once more, so only the strongest that
+/// it admits is tried.
+template <class Function, class... Arguments>
+void compare_spellings(const dg::MatrixCase& entry, const Function& function, const Arguments&... arguments) {
+  constexpr dg::Hint most = dg::Admits<dg::Policy<dg::Oblivious, dg::Hint::Dynamic>, Function> ? dg::Hint::Dynamic
+                            : dg::Admits<dg::Policy<dg::Backed, dg::Hint::Auto>, Function>     ? dg::Hint::Auto
+                                                                                               : dg::Hint::Static;
+  using Guards = std::conditional_t<most == dg::Hint::Dynamic, dg::Oblivious, dg::Backed>;
+  const auto compare = [&](const auto&... given) {
+    const dg::ProgramOptions options;
+    expect_same_model(entry.name, dg::trace<Guards>(options, function, given...),
+                      dg::trace<dg::PerDimension<Guards>>(function, given...));
+  };
+  const auto samples = entry.source->samples();
+  for (std::size_t i = 0; i < entry.source->example_count; ++i) {
+    dg::detail::matrix::Redeclarer redeclare(most, samples[i].inputs);
+    std::apply(compare, dg::detail::matrix::weakened<most>(std::tuple<Arguments...>(arguments...), redeclare));
+  }
+}
+
+/// What `--spellings` runs: one for each case.
+std::vector<std::function<void()>>& spelling_checks();
+
 template <class Function, class... Arguments>
 void add(Cases& cases, const char* name, const Reference& reference, const Function& function,
          const Arguments&... arguments) {
   cases.push_back(dg::traced_case(name, data_of(reference), function, arguments...));
+  spelling_checks().emplace_back([=, entry = cases.back()] { compare_spellings(entry, function, arguments...); });
 }
 
 template <Int Axis, class X>

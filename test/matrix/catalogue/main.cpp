@@ -1,9 +1,12 @@
-// The built-in catalogue as a program. It takes the options of `dimguard matrix`.
+// The built-in catalogue as a program. It takes the options of `dimguard matrix`; or `--spellings`, to check that
+// `trace<PerDimension<Guards>>` gives the same models as `trace<Guards>`.
 #include <algorithm>
 #include <array>
+#include <iostream>
 
 #include "catalogue.hpp"
 #include "dimguard/cli/matrix_main.hpp"
+#include "dimguard/program/save.hpp"
 
 namespace catalogue {
 
@@ -84,11 +87,38 @@ dg::CaseData data_of(const Reference& reference) {
   return data;
 }
 
+void expect_same_model(const std::string& name, const dg::AnyProgram& released, const dg::AnyProgram& with_formulas) {
+  if (dg::to_bytes(released) != dg::to_bytes(with_formulas)) throw dg::Error(name + ": the models differ");
+}
+
+std::vector<std::function<void()>>& spelling_checks() {
+  static std::vector<std::function<void()>> checks;
+  return checks;
+}
+
+namespace {
+
+int check_spellings() {
+  std::size_t failed = 0;
+  for (const auto& check : spelling_checks()) {
+    try {
+      check();
+    } catch (const dg::Error& error) {
+      std::cout << error.what() << '\n';
+      ++failed;
+    }
+  }
+  std::cout << spelling_checks().size() << " cases, " << failed << " faults\n";
+  return failed == 0 ? 0 : 1;
+}
+
+}  // namespace
 }  // namespace catalogue
 
 int main(int argc, char** argv) {
   catalogue::Cases cases;
   catalogue::add_leak_cases(cases);
   catalogue::add_family_cases(cases);
+  if (argc == 2 && std::string_view(argv[1]) == "--spellings") return catalogue::check_spellings();
   return dimguard::matrix_main(argc, argv, cases);
 }

@@ -127,6 +127,15 @@ void add_creation_cases() {
       floats<dg::Derived<"2*n + 1", N>>("x"), floats<dg::Derived<"n + m", N, M>>("y"));
   add_case(
       "any_operator", [](auto a) { return dg::operation<decltype(a)>(dg::op::Softsign, tuple(a)); }, floats<N>("x"));
+  add_case(
+      "any_outputs",
+      [](auto a) {
+        using Half = dg::Traced<float, N, S<2>>;
+        const auto halves = dg::operation<tuple<Half, Half>>(
+            dg::op::Split, tuple(a, dg::literal<std::int64_t, 2>({2, 2})), {{"axis", 1}});
+        return tuple(halves, dg::operation<decltype(a)>(dg::op::Clip, tuple(a, std::nullopt, dg::scalar<float>(0))));
+      },
+      floats<N, S<4>>("x"));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 namespace {
 
 using std::tuple;
-using Matrix = dg::Traced<float, N, M>;
-using Block = dg::Traced<float, N, M, S<4>>;
+using Matrix = dg::Traced<float, Exact<N>, Exact<M>>;
+using Block = dg::Traced<float, Exact<N>, Exact<M>, S<4>>;
 
 void add_layout_cases() {
   const auto block = floats<N, M, S<4>>("x");
@@ -68,6 +68,24 @@ void add_indexing_cases() {
       x);
   add_case("topk", [](const Matrix& a) { return dg::topk(a, dg::min(a.size<1>(), 3)); }, x);
   add_case(
+      "sort",
+      [](const Matrix& a) {
+        return tuple(dg::sort(dg::round(a)), dg::sort<0>(dg::round(a), dg::SortOrder::Descending));
+      },
+      x);
+  add_case(
+      "one_hot",
+      [](auto i) {
+        return tuple(dg::one_hot(i, fixed<3>), dg::one_hot<float>(dg::cast<int>(i), i.template size<1>()));
+      },
+      integers<N, M>("i"));
+  add_case(
+      "scatter_add",
+      [](auto a, auto i, auto b, auto j) {
+        return tuple(dg::scatter_add<1>(a, i, b), dg::scatter_add<1>(a, i, 1), dg::scatter_add<-1>(a, j, b));
+      },
+      floats<N, S<4>>("x"), integers<N, M>("i"), floats<N, M>("y"), integers<M>("j"));
+  add_case(
       "crop_by_content",
       [](const Matrix& a, auto k) {
         return tuple(dg::slice<1>(a, 0, dg::item(k)),
@@ -107,6 +125,35 @@ void add_static_case() {
       floats<S<5>, S<6>>("x"));
 }
 
+/// Here they work out a formula.
+void add_formula_case() {
+  add_case(
+      "formulas",
+      [](auto a, auto b) {
+        const auto n = a.template size<0>();
+        const auto all = dg::cat<0>(std::array{a, a});
+        const auto padded = dg::pad<0>(dg::cat<0>(all, b), fixed<1>, fixed<2>);
+        const auto odd = dg::slice<0>(padded, fixed<1>, fixed<-1>, fixed<2>);
+        const auto halves = dg::chunk<0, 2>(a);
+        const auto either = dg::cond(n > 1, [&] { return dg::cat<0>(a, b); }, [&] { return dg::cat<0>(b, a); });
+        const auto tiled = dg::reshape(dg::tile(b, dg::shape(n, fixed<3>)), dg::shape(dg::rest, fixed<2>));
+        const auto counted = dg::arange(n, n * fixed<3> + fixed<1>, fixed<2>);
+        const auto parts = dg::split<0>(padded, dg::shape(n + fixed<3>, padded.template size<0>() - n - fixed<3>));
+        static_assert(dg::formula_of<decltype(padded)> == "2*n + m + 3");
+        static_assert(dg::formula_of<decltype(odd)> == "n + m // 2 + 1");
+        static_assert(dg::formula_of<decltype(std::get<1>(halves))> == "n // 2");
+        static_assert(dg::formula_of<decltype(either)> == "n + m");
+        static_assert(dg::formula_of<decltype(tiled)> == "6 * n * m");
+        static_assert(dg::formula_of<decltype(counted)> == "n + 1");
+        static_assert(dg::formula_of<decltype(std::get<1>(parts))> == "n + m");
+        const auto grid =
+            dg::zeros(dg::shape(n % fixed<3>, dg::ceil_div(n, fixed<2>), dg::min(n / fixed<2>, n), dg::max(-n, n * n)));
+        static_assert(dg::formula_of<decltype(dg::flatten<2, 3>(grid)), 2> == "n // 2 * n * n");
+        return tuple(odd, halves, either + std::get<1>(parts), tiled, counted, grid);
+      },
+      floats<N, S<4>>("x"), floats<M, S<4>>("y"));
+}
+
 void add_joining_cases() {
   const auto x = floats<N, M>("x");
   add_case(
@@ -142,5 +189,6 @@ void add_arrangement_cases() {
   add_layout_cases();
   add_indexing_cases();
   add_static_case();
+  add_formula_case();
   add_joining_cases();
 }

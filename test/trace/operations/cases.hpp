@@ -12,29 +12,16 @@ using PositiveM = dg::Dynamic<"m", 1>;
 template <std::int64_t Size>
 using S = dg::Static<Size>;
 using dg::fixed;
+template <class Axis>
+using Exact = dg::Formula<"{0}", Axis>;
 
 /// Saves the program in each form: at each opset, decomposed, and optimized.
 void write_case(const std::string& name, const dg::AnyProgram& program);
 
-/// Throws unless inference proves what a result's type says of its axes.
-struct TypeCheck {
-  template <class T, class... Axes>
-  void operator()(const std::string& /*path*/, const dg::Traced<T, Axes...>& result) const {
-    using namespace dg::detail;
-    with_claims(Here::current(), handle_of(result), dg::element_type_of<T>, {claim_of<Axes>()...});
-  }
-  void operator()(const std::string& /*path*/, const auto& /*no tensor*/) const {}
-};
-
+/// The inputs have formulas, which the function's signature may leave out. The build checks each type on the way.
 template <class Function, class... Inputs>
 void add_case(const std::string& name, Function function, Inputs... inputs) {
-  const auto with_true_types = [&](const Inputs&... arguments) {
-    auto results = function(arguments...);
-    TypeCheck check;
-    dg::detail::for_each_leaf(results, name, check);
-    return results;
-  };
-  write_case(name, dg::trace<dg::Oblivious>(with_true_types, inputs...));
+  write_case(name, dg::trace<dg::PerDimension<dg::Oblivious>>(function, inputs...));
 }
 
 template <class... Axes>

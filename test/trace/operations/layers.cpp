@@ -26,6 +26,16 @@ void add_product_cases() {
       },
       floats<N, M, S<4>>("x"), floats<S<3>, S<4>>("w"), floats<S<3>>("b"));
   add_case(
+      "einsum",
+      [](auto a, auto b, auto v) {
+        const auto scores = dg::einsum<"bij, jk -> kbi">(a, b);
+        static_assert(dg::formula_of<decltype(scores), 1> == "n");
+        return tuple(scores, dg::einsum<"...j,j">(a, v), dg::einsum<"ji">(b), dg::einsum<"bij,jk,j->">(tuple(a, b, v)),
+                     dg::einsum<"ii->i">(dg::einsum<"i,j">(v, v)),
+                     dg::einsum<"...j,...j->...">(a, dg::unsqueeze<0>(v)));
+      },
+      floats<N, S<3>, M>("x"), floats<M, S<2>>("y"), floats<M>("z"));
+  add_case(
       "embedding", [](auto table, auto i) { return dg::embedding(table, i); }, floats<S<4>, S<3>>("w"),
       integers<N, M>("i"));
 }
@@ -82,6 +92,15 @@ void add_spatial_cases() {
       },
       image, floats<S<2>, S<4>, S<3>, S<3>>("w"), floats<S<2>>("b"));
   add_case(
+      "conv_transpose",
+      [](auto a, auto w, auto b) {
+        const auto doubled = dg::conv_transpose<dg::Window{.stride = 2, .padding = 1, .output_padding = 1}>(a, w, b);
+        static_assert(dg::formula_of<decltype(doubled), 2> == "2 * m");
+        static_assert(dg::formula_of<decltype(dg::max_pool<dg::Window{.size = 2}>(doubled)), 2> == "m");
+        return tuple(doubled, dg::conv_transpose<dg::Window{.dilation = 2, .groups = 2}>(a, w));
+      },
+      image, floats<S<4>, S<2>, S<3>, S<3>>("w"), floats<S<2>>("b"));
+  add_case(
       "pool",
       [](auto a) {
         return tuple(dg::max_pool<dg::Window{.size = 3, .stride = 2, .padding = 1}>(a),
@@ -98,6 +117,16 @@ void add_spatial_cases() {
       image);
 }
 
+template <std::int64_t Gates, class Layer>
+void add_recurrent_case(const char* name, Layer layer) {
+  using Rows = S<3 * Gates>;
+  add_case(
+      name,
+      [&](auto a, auto w, auto r, auto b, auto c, auto h) { return layer(a, dg::RecurrentWeights{w, r, b, c}, h); },
+      floats<N, M, S<2>>("x"), floats<Rows, S<2>>("w"), floats<Rows, S<3>>("r"), floats<Rows>("b"), floats<Rows>("c"),
+      floats<M, S<3>>("h"));
+}
+
 }  // namespace
 
 void add_layer_cases() {
@@ -105,4 +134,6 @@ void add_layer_cases() {
   add_normalization_cases();
   add_attention_cases();
   add_spatial_cases();
+  add_recurrent_case<4>("lstm", [](auto a, auto w, auto h) { return tuple(dg::lstm(a, w, h, -h), dg::lstm(a, w)); });
+  add_recurrent_case<3>("gru", [](auto a, auto w, auto h) { return tuple(dg::gru(a, w, h), dg::gru(a, w)); });
 }

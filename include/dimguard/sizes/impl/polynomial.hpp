@@ -190,7 +190,27 @@ class Algebra {
       if ((((term.monomial | too_high) - divisor.monomial) & too_high) != too_high) return unknown();
       reduced.add(divisor.factor < 0 ? -term.factor : term.factor, term.monomial - divisor.monomial);
     }
-    return divided(reduced, divisor.factor < 0 ? -divisor.factor : divisor.factor);
+    const Int k = divisor.factor < 0 ? -divisor.factor : divisor.factor;
+    reduced = shortest(reduced);
+    bool falls = !reduced.is_number();
+    for (const Term& term : reduced) falls = falls && (term.factor < 0 || term.monomial == 0);
+    return falls ? mirrored(reduced, k) : divided(reduced, k);
+  }
+
+  /// Each quotient has two spellings: `n - n // 2` is `(n + 1) // 2`. This takes those that make `p` shorter.
+  constexpr Polynomial shortest(Polynomial p) {
+    for (std::size_t i = count; i-- > 0;) {
+      if (atoms[i].dimension != nullptr || exponent_in(p.atoms(), i) == 0) continue;
+      const std::size_t before = count;
+      Int scale = 1;
+      const Polynomial other = substituted(p, i, mirrored(atoms[i].dividend, atoms[i].divisor), 1, scale);
+      if (other.known && length_of(other) < length_of(p)) {
+        p = other;
+      } else {
+        count = before;
+      }
+    }
+    return p;
   }
 
   /// Whether `p >= 0` at all declared sizes, or at none.
@@ -238,6 +258,24 @@ class Algebra {
     atoms[count] = atom;
     ranges[count] = range;
     return {1, monomial_of(count++)};
+  }
+
+  /// `a // k`, as `-((k - 1 - a) // k)`.
+  constexpr Polynomial mirrored(const Polynomial& a, Int k) { return 0 - divided(k - 1 - a, k); }
+
+  /// Terms count most, then their factors, then the factors within quotients.
+  constexpr Int length_of(const Polynomial& p) const {
+    const auto factors = [](const Polynomial& each) {
+      Int sum = 0;
+      for (const Term& term : each) {
+        const Int magnitude = term.factor < 0 ? -term.factor : term.factor;
+        sum += magnitude < 4096 ? magnitude : 4096;
+      }
+      return sum;
+    };
+    Int length = (static_cast<Int>(p.count) << 48) + (factors(p) << 24);
+    for (std::size_t i = 0; i < count; ++i) length += exponent_in(p.atoms(), i) == 0 ? 0 : factors(atoms[i].dividend);
+    return length;
   }
 
   /// The normal form of `a // k`, for a positive `k`.

@@ -349,7 +349,7 @@ struct Outcome {
 constexpr Outcome normalize(const Operand& formula) {
   Outcome result;
   Algebra algebra;
-  const Polynomial p = Reader::read(algebra, formula, result.fault);
+  const Polynomial p = algebra.shortest(Reader::read(algebra, formula, result.fault));
   result.has_ambiguous_name = algebra.has_ambiguous_name;
   if (!p.known) return result;
   write(result.text, algebra, p);

@@ -5,10 +5,12 @@
 
 namespace dimguard::detail {
 
-DIMGUARD_INLINE Handle stored(const Here& here, std::string name, Tensor data, ElementType type, const Ints& sizes) {
+DIMGUARD_INLINE Handle stored(const Here& here, std::string name, Tensor data, ElementType type, const Ints& sizes,
+                              std::string_view file) {
   if (data.type() != type || data.sizes() != sizes) {
     throw UsageError(concat(line_of(here), "parameter ", quote(name), " is declared as ", type, '[', join(sizes),
-                            "], but its data is ", data.type(), '[', join(data.sizes()), ']'));
+                            "], but its data", file.empty() ? "" : " in ", printable(file), " is ", data.type(), '[',
+                            join(data.sizes()), ']'));
   }
   return literal_of(here, std::move(data), std::move(name));
 }

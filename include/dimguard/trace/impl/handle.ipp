@@ -162,11 +162,18 @@ DIMGUARD_INLINE Handle apply(const Here& here, Handles tensors, const AnySizes& 
                     [one = std::move(lower)](const Operands& in) { return Values{one(in)}; })[0];
 }
 
-DIMGUARD_INLINE Handle apply_op(const Here& here, Op op, Handles tensors, Attributes attributes) {
-  return apply(here, std::move(tensors), {}, [op, given = std::move(attributes)](const Operands& in) {
-    return in.builder.add(op, in.values, given);
-  });
+DIMGUARD_INLINE Handles apply_node(const Here& here, Op op, Handles tensors, Attributes attributes, std::size_t count) {
+  return apply_many(here, std::move(tensors), {}, count,
+                    [op, count, given = std::move(attributes)](const Operands& in) {
+                      return in.builder.add_node(op, in.values, given, count).outputs();
+                    });
 }
+
+DIMGUARD_INLINE Handle apply_op(const Here& here, Op op, Handles tensors, Attributes attributes) {
+  return apply_node(here, op, std::move(tensors), std::move(attributes), 1)[0];
+}
+
+DIMGUARD_INLINE Handle absent_operand() { return std::make_shared<TracedTerm>(); }
 
 DIMGUARD_INLINE Dim dim_of(const AnySize& size) {
   if (size.trace && !constant(size.dim)) size.trace->builder();

@@ -15,9 +15,12 @@ inline Value forward_slice(const Here& here, const Operands& in, Value value, st
 }
 
 /// A scatter keeps the shape of `x` whatever the bounds are, which no concatenation of slices would provably do.
-inline Value scattered(BasicBuilder& out, Value x, std::size_t axis, Value positions, Value values) {
+inline Value scattered(BasicBuilder& out, Value x, std::size_t axis, Value positions, Value values,
+                       Attributes attributes = {}) {
   Dims part = sizes_in(out, x);
-  if (positions.shape().has_rank(0)) {
+  if (positions.shape().rank() > 1) {
+    part = sizes_in(out, positions);
+  } else if (positions.shape().has_rank(0)) {
     Dims without = part;
     without.erase(without.begin() + static_cast<std::ptrdiff_t>(axis));
     values = out.unsqueeze(stretched(out, values, without), {static_cast<std::int64_t>(axis)});
@@ -26,8 +29,15 @@ inline Value scattered(BasicBuilder& out, Value x, std::size_t axis, Value posit
     part[axis] = out.simplify(positions.shape()[0]);
     positions = along_axis(out, positions, axis, part.size());
   }
-  return out.add(op::ScatterElements, {x, stretched(out, positions, part), stretched(out, values, part)},
-                 {{"axis", axis}});
+  attributes.emplace_back("axis", axis);
+  return out.add(op::ScatterElements, {x, stretched(out, positions, part), stretched(out, values, part)}, attributes);
+}
+
+inline Values first_in_order(BasicBuilder& out, Value x, std::size_t axis, Dim count, SortOrder order) {
+  Attributes attributes{{"axis", axis}};
+  if (order == SortOrder::Ascending) attributes.emplace_back("largest", 0);
+  const Node node = out.add_node(op::TopK, {x, out.shape_value({count})}, attributes, 2);
+  return sparing_empty(out, node, any_is_zero(x.shape().dims().first(axis)));
 }
 
 }  // namespace lowering
@@ -93,8 +103,30 @@ DIMGUARD_INLINE Handle selected(const Here& here, const Handle& x, const Handle&
 
 DIMGUARD_INLINE Handles largest(const Here& here, const Handle& x, std::size_t axis, const AnySize& count) {
   return apply_many(here, {x}, {count}, 2, [axis](const Operands& in) {
-    const Node node = in.builder.add_node(op::TopK, {in[0], in.builder.shape_value(in.sizes)}, {{"axis", axis}}, 2);
-    return lowering::sparing_empty(in.builder, node, lowering::any_is_zero(in[0].shape().dims().first(axis)));
+    return lowering::first_in_order(in.builder, in[0], axis, in.sizes[0], SortOrder::Descending);
+  });
+}
+
+DIMGUARD_INLINE Handles sorted_along(const Here& here, const Handle& x, std::size_t axis, SortOrder order) {
+  return apply_many(here, {x}, {}, 2, [axis, order](const Operands& in) {
+    return lowering::first_in_order(in.builder, in[0], axis, in.builder.simplify(in[0].shape()[axis]), order);
+  });
+}
+
+DIMGUARD_INLINE Handle with_added(const Here& here, const Handle& x, std::size_t axis, const Handle& indices,
+                                  const Handle& values) {
+  return apply(here, {x, indices, values}, {}, [axis](const Operands& in) {
+    return lowering::scattered(in.builder, in[0], axis, in[1], in[2], {{"reduction", "add"}});
+  });
+}
+
+DIMGUARD_INLINE Handle one_hot_of(const Here& here, const Handle& indices, const AnySize& classes, ElementType type) {
+  // Not OneHot, which ONNX Runtime has for few element types, and refuses for no classes.
+  return apply(here, {indices}, {classes}, [type](const Operands& in) {
+    BasicBuilder& out = in.builder;
+    const auto last = static_cast<std::int64_t>(in[0].shape().rank());
+    const Value column = out.unsqueeze(lowering::converted(out, in[0], ElementType::Int64), {last});
+    return lowering::converted(out, out.add(op::Equal, {column, lowering::counted(out, 0, in.sizes[0])}), type);
   });
 }
 

@@ -31,6 +31,12 @@ inline Value stretched(BasicBuilder& out, Value value, const Dims& sizes) {
   return reshaped(out, out.add(op::Expand, {value, out.shape_value(sizes)}), sizes);
 }
 
+/// `value`, through a node that requires `axis` to have that size, unless it provably has.
+inline Value requiring_size(BasicBuilder& out, Value value, std::size_t axis, Dim size) {
+  if (out.proven(value.shape()[axis] == size)) return value;
+  return out.add(op::Split, {value, out.shape_value({size})}, {{"axis", axis}});
+}
+
 inline Value counted(BasicBuilder& out, Dim start, Dim stop, Dim step = 1) {
   return out.add(op::Range, {out.size_value(start), out.size_value(stop), out.size_value(step)});
 }
@@ -54,18 +60,20 @@ inline Cond any_is_zero(std::span<const Dim> sizes) {
 }
 
 /// The outputs of `node`, which has just been added, and which ONNX Runtime gets wrong where `is_empty` holds. There
-/// they are zeros or have no elements, so unless that is ruled out the node moves into a branch for the other sizes.
-inline Values sparing_empty(BasicBuilder& out, Node node, Cond is_empty) {
+/// they are those of `instead` that are given, and else zeros. So unless that is ruled out, the node moves into a
+/// branch for the other sizes.
+inline Values sparing_empty(BasicBuilder& out, Node node, Cond is_empty, Values instead = {}) {
   if (out.proven(!is_empty)) return node.outputs();
   erase(*data_of(node));
-  const auto zeros = [&] {
-    Values results;
-    for (const Value like : node.outputs()) {
-      results.push_back(stretched(out, out.scalar(like.element_type(), 0), sizes_in(out, like)));
+  const auto known = [&] {
+    instead.resize(node.outputs().size());
+    for (std::size_t i = 0; i < instead.size(); ++i) {
+      const Value like = node.output(i);
+      if (!instead[i]) instead[i] = stretched(out, out.scalar(like.element_type(), 0), sizes_in(out, like));
     }
-    return results;
+    return instead;
   };
-  Values results = out.cond(is_empty, zeros, [&] { return out.add_like(node, node.inputs()).outputs(); });
+  Values results = out.cond(is_empty, known, [&] { return out.add_like(node, node.inputs()).outputs(); });
   for (std::size_t i = 0; i < results.size(); ++i)
     results[i] = reshaped(out, results[i], sizes_in(out, node.output(i)));
   return results;

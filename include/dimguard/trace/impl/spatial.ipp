@@ -17,8 +17,12 @@ DIMGUARD_INLINE Handle windowed(const Here& here, Op op, Handles operands, const
     for (std::size_t side = 0; side < 2 * count; ++side) pads.push_back(window.padding.numbers[side % count]);
     Attributes attributes{{"strides", strides}, {"pads", pads}};
     if (listed(window.dilation) != Ints(count, 1)) attributes.emplace_back("dilations", listed(window.dilation));
-    if (op == op::Conv) attributes.emplace_back("group", window.groups);
-    if (op != op::Conv) attributes.emplace_back("kernel_shape", listed(window.size));
+    if (op == op::Conv || op == op::ConvTranspose) {
+      attributes.emplace_back("group", window.groups);
+    } else {
+      attributes.emplace_back("kernel_shape", listed(window.size));
+    }
+    if (op == op::ConvTranspose) attributes.emplace_back("output_padding", listed(window.output_padding));
     if (op == op::AveragePool) attributes.emplace_back("count_include_pad", 1);
     return in.builder.add(op, in.values, attributes);
   });

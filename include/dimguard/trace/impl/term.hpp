@@ -30,7 +30,4 @@ inline const TracedTerm& term_of(const Handle& tensor) {
   return *tensor;
 }
 
-/// Stands for an optional operand that is left out.
-inline Handle absent_operand() { return std::make_shared<TracedTerm>(); }
-
 }  // namespace dimguard::detail
