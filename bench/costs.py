@@ -62,6 +62,9 @@ def compile_costs(scratch: Path) -> None:
         "a traced transformer block, precompiled": cost(
             (examples / "transformer_block.cpp").read_text(), 2, "-DDIMGUARD_PRECOMPILED"
         ),
+        "the same block without formulas in its types": cost(
+            (ROOT / "test/released/5d02997/transformer_block.cpp").read_text(), 2, "-DDIMGUARD_PRECOMPILED"
+        ),
         "the design example, header-only at -O1": cost((examples / "design.cpp").read_text(), 1, "-O1"),
     }.items():
         print(f"{name}: {seconds:.2f} s, {seconds / baseline:.1f}x, {megabytes:.0f} MB")
