@@ -11,6 +11,11 @@ using dg::detail::Relation;
 using dg::detail::Verdict;
 using Int = std::int64_t;
 
+using N = dg::Dynamic<"n">;
+using M = dg::Dynamic<"m">;
+using P = dg::Dynamic<"p", 1>;
+using J = dg::Auto<"j", 0, 3>;
+
 /// Writes the expression of one seed.
 class Generator {
  public:
@@ -52,8 +57,7 @@ template <std::size_t Seed>
 constexpr normal::Text text_of = Generator(Seed + 1).text;
 
 template <std::size_t Seed>
-using Generated = dg::Formula<normal::fixed_string<text_of<Seed>.size>(text_of<Seed>.chars), dg::Dynamic<"n">,
-                              dg::Dynamic<"m">, dg::Dynamic<"p", 1>, dg::Auto<"j", 0, 3>>;
+using Generated = dg::Formula<normal::fixed_string<text_of<Seed>.size>(text_of<Seed>.chars), N, M, P, J>;
 
 struct Expression {
   const char* text;
@@ -73,15 +77,7 @@ const std::vector<Expression>& expressions() {
   return all;
 }
 
-const std::vector<dg::DimensionHint>& declarations() {
-  static const std::vector<dg::DimensionHint> all{{.name = "n", .hint = dg::Hint::Dynamic},
-                                                  {.name = "m", .hint = dg::Hint::Dynamic},
-                                                  {.name = "p", .hint = dg::Hint::Dynamic, .min = 1},
-                                                  {.name = "j", .hint = dg::Hint::Auto, .max = 3}};
-  return all;
-}
-
-using Policy = dg::Policy<dg::Oblivious, dg::Hint::Dynamic>;
+using Context = dg::SizeContext<dg::PerDimension<dg::Oblivious, N, M, P, J>>;
 
 /// The values at many declared sizes. A value that overflows is missing.
 std::vector<std::optional<Int>> values_of(dg::Dim size) {
@@ -99,8 +95,7 @@ std::vector<std::optional<Int>> values_of(dg::Dim size) {
 }
 
 TEST_CASE("the normal form in a type has the expression's value, and the prover finds them equal") {
-  dg::SizeContext<Policy> sizes;
-  for (const dg::DimensionHint& hint : declarations()) sizes.declare(hint);
+  Context sizes;
   int normal_forms = 0;
   for (const Expression& each : expressions()) {
     if (!each.is_normal) continue;
@@ -118,25 +113,32 @@ TEST_CASE("the normal form in a type has the expression's value, and the prover 
   CHECK(normal_forms >= 400);
 }
 
-TEST_CASE("the tracer accepts a product over two sizes that the types find equal") {
-  dg::Builder<Policy> builder({{"x", dg::ElementType::Float, {"n", "m", "p", "j"}}}, {.dimensions = declarations()});
-  const auto counted = [&](const std::string& size) {
-    return builder.add(dg::op::Range,
-                       {builder.size_value(0), builder.size_value(builder.dim(size)), builder.size_value(1)});
-  };
+TEST_CASE("the tracer accepts a product over two sizes that the types find equal, and each as the other's type") {
   for (const Expression& each : expressions()) {
-    if (each.is_normal) builder.add(dg::op::MatMul, {counted(each.text), counted(each.normal_form())});
+    if (!each.is_normal) continue;
+    INFO(std::string(each.text), " is ", each.normal_form());
+    const std::string count = "max(" + each.normal_form() + ", 0)";
+    const auto product = [&](const auto& x) {
+      using namespace dg::detail;
+      const AnySize size = size_of(handle_of(x), 0);
+      const auto counted = [&](const std::string& text) {
+        return dg::arange<float>(TraceAccess::make<dg::Size<dg::Computed<dg::Hint::Dynamic>>>(
+            AnySize{size.trace->builder().dim(text), size.trace}));
+      };
+      const auto written = counted(each.text);
+      with_claims(Here::current(), handle_of(written), dg::ElementType::Float, {{.name = count.c_str()}});
+      return dg::matmul(written, counted(each.normal_form()));
+    };
+    CHECK(programs::message_of<dg::Error>(
+              [&] { dg::trace<dg::Oblivious>(product, dg::input<float, N, M, P, J>("x")); }) == "");
   }
-  builder.output("y", builder.input("x"));
-  CHECK(builder.finish().findings().empty());
 }
 
 TEST_CASE("the compiler rejects only a relation that fails at some declared size, and proves only what holds at all") {
-  dg::SizeContext<Policy> sizes;
-  for (const dg::DimensionHint& hint : declarations()) sizes.declare(hint);
+  Context sizes;
   std::vector<Expression> all{{"0", &normal::operand<dg::Static<0>>, true},
                               {"8", &normal::operand<dg::Static<8>>, true},
-                              {"n", &normal::operand<dg::Dynamic<"n">>, true}};
+                              {"n", &normal::operand<N>, true}};
   all.insert(all.end(), expressions().begin(), expressions().end());
   std::vector<std::vector<std::optional<Int>>> values;
   values.reserve(all.size());

@@ -157,7 +157,12 @@ TEST_CASE("a narrowed DYNAMIC dimension comes with a declaration that works") {
   CHECK(policy_error(shifted, dg::input<float, Static<4>>("x")).empty());
   CHECK(contains(policy_error([](auto a) { return a + dg::zeros(dg::shape(2)); }, x), R"(dg::Dynamic<"n", 1, 2>)"));
 
-  const auto padded = [](auto a) { return dg::zeros(dg::shape(dg::max(a.template size<0>(), 300))) + a; };
+  const std::string of_derived = policy_error(shifted, dg::input<float, dg::Derived<"n + 1", N>>("x"));
+  CHECK((contains(of_derived, "dg::Static<4>") && !contains(of_derived, "dg::Static<3>")));
+
+  const auto padded = [](auto a) {
+    return dg::zeros(dg::shape(dg::max(a.template size<0>(), 300))) + a * dg::at<0>(a, 0);
+  };
   CHECK(contains(policy_error(padded, x), R"(; declare it as dg::Dynamic<"n", 300>)"));
   CHECK(policy_error(padded, dg::input<float, Dynamic<"n", 300>>("x")).empty());
 

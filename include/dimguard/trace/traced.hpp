@@ -98,7 +98,7 @@ template <class Result>
 Result make_traced(Handle handle) {
 #ifdef DIMGUARD_CHECK_TRACED_TYPES
   if constexpr (is_traced<Result>) {
-    if (Trace::of({handle})) proven_as(std::type_identity<Result>(), {}, handle);
+    if (Trace::of({handle})) proven_as(std::type_identity<Result>(), Here::current(), handle);
   }
 #endif
   return TraceAccess::make<Result>(std::move(handle));

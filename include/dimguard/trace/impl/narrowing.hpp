@@ -46,7 +46,10 @@ class NarrowingCheck {
     for (std::size_t i = 0; i < narrowed_.size(); ++i) narrowed_[i].is_fixed = is_fixed(state_.dimensions[i]);
     for (std::size_t i = 0; i < narrowed_.size(); ++i) skip_gaps(i);
     for (std::size_t i = 0; i < narrowed_.size(); ++i) {
-      if (!narrowed_[i].cause) continue;
+      // A root without an axis goes away when the derived ones are declared as numbers.
+      const bool goes_away =
+          narrowed_[i].gap && state_.dimensions[i].input == nullptr && is_fixed(state_.dimensions[i]);
+      if (!narrowed_[i].cause || goes_away) continue;
       findings.push_back(narrowed_[i].cause->place);
       findings.back().rule = narrowed_[i].is_fixed ? "frozen-dimension" : "narrowed-dimension";
       findings.back().message = describe(state_.dimensions[i], narrowed_[i]);
