@@ -89,7 +89,8 @@ void relations(const Matrix<Past>& first, const Matrix<Seq>& second, const Matri
 #ifdef FAIL_UNDECIDED
     // error: C++ can't branch on a size that is not static
     // shows: "past + seq"
-    if constexpr (all.template size<0>() > seq) return x;
+    if constexpr (all.template size<0>() > seq) static_cast<void>(x);
+    return x;
 #else
     if constexpr (all.template size<0>() >= seq) return x;
 #endif

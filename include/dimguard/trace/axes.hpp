@@ -99,15 +99,9 @@ using SameSize = std::conditional_t<HaveFormulas<A, B>, MustEqual<A, B>, SameWit
 
 template <class A, class B, bool Trivial = std::is_same_v<A, B> || is_one<A> || is_one<B>>
 using BroadcastSize =
-    std::conditional_t<!Trivial && HaveFormulas<A, B>, Must<Relation::Broadcasts, A, B>,
+    std::conditional_t<!Trivial && HaveFormulas<A, B>, JointSize<Relation::Broadcasts, A, B>,
                        std::conditional<std::is_same_v<A, B> || is_one<B> || (is_numeric_axis<A> && !is_one<A>), A,
                                         std::conditional_t<is_one<A> || is_numeric_axis<B>, B, ComputedFrom<A, B>>>>;
-
-template <class A, class B>
-struct AxisOfBroadcast : BroadcastSize<A, B> {
-  static_assert(may_broadcast<A, B>,
-                "dimguard: these static sizes do not broadcast; they must be equal, or one of them must be 1");
-};
 
 /// `From` is stretched to `To`, and not the other way.
 template <class From, class To>

@@ -79,6 +79,16 @@ struct Broadcasting<T, X, Y, std::index_sequence<Index...>> {
   static constexpr std::size_t rank = sizeof...(Index);
   static_assert((may_broadcast<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>> && ...),
                 "dimguard: these static sizes do not broadcast; they must be equal, or one of them must be 1");
+  // Not left to `Must`: an operator's error is long enough without one more template.
+  template <Verdict Found>
+  static constexpr bool no_axis_is =
+      ((verdict<Relation::Broadcasts, AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>> != Found) && ...);
+  static_assert(no_axis_is<Verdict::Ambiguous>, DIMGUARD_ONE_NAME_ONE_DIMENSION);
+  static_assert(no_axis_is<Verdict::Fails>,
+                "dimguard: two of these sizes never broadcast; they must be equal, or one of them must be 1");
+  static_assert(no_axis_is<Verdict::Narrows>,
+                "dimguard: two of these sizes broadcast only if a DYNAMIC axis is fixed or tied; correct a shape or a "
+                "declaration, or, if a check or a branch makes them fit, say so with as<...>(x)");
   using type = Traced<T, typename BroadcastSize<AxisFromBack<X, rank - Index>, AxisFromBack<Y, rank - Index>>::type...>;
 };
 

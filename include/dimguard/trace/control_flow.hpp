@@ -46,6 +46,10 @@ Handles handles_in(T structure) {
 template <class T>
 T refilled(T structure, const Handles& list, std::size_t& next) {
   hand_out(list, next, places_in(structure));
+  if constexpr (checks_traced_types) {
+    auto check = []<class X>(const std::string& /*path*/, const X& leaf) { make_traced<X>(handle_of(leaf)); };
+    for_each_leaf(structure, {}, check);
+  }
   return structure;
 }
 

@@ -12,17 +12,23 @@ DIMGUARD_INLINE Handle contracted(const Here& here, Handles operands, const Eins
 template <FixedString Equation, std::size_t... Ranks>
 inline constexpr EinsumLabels einsum_labels{Equation.view(), std::array{Ranks...}};
 
+template <class A, class B>
+struct HiddenSize {
+  using type = AxisAt<Broadcast<bool, Traced<bool, A>, Traced<bool, B>>, 0>;
+};
+
 /// The size of the label of axis `Index`, from the axes up to that one. `All` has the axes of all operands.
 template <const EinsumLabels& Labels, class All, std::size_t Index,
           std::size_t Earlier = Labels.last_before(Index, Labels.operands[Index])>
-struct LabelSize
-    : std::conditional_t<(Labels.operands[Index] > 0),
-                         SameSize<typename LabelSize<Labels, All, Earlier>::type, AxisAt<All, Index>>,
-                         AxisOfBroadcast<typename LabelSize<Labels, All, Earlier>::type, AxisAt<All, Index>>> {};
+struct LabelSize {
+  using Before = typename LabelSize<Labels, All, Earlier>::Rule::type;
+  using Rule = std::conditional_t<(Labels.operands[Index] > 0), SameSize<Before, AxisAt<All, Index>>,
+                                  HiddenSize<Before, AxisAt<All, Index>>>;
+};
 template <const EinsumLabels& Labels, class All, std::size_t Index, std::size_t Earlier>
   requires(Earlier == Labels.count)
 struct LabelSize<Labels, All, Index, Earlier> {
-  using type = AxisAt<All, Index>;
+  using Rule = std::type_identity<AxisAt<All, Index>>;
 };
 
 template <class... Operands>
@@ -50,9 +56,11 @@ struct Contraction<Labels, All, std::index_sequence<Given...>, std::index_sequen
                 "dimguard: a term of this equation does not fit its tensor's rank; give each axis one letter");
   static_assert(fault != EinsumLabels::Result,
                 "dimguard: the result of this equation repeats a letter, has a new one, or leaves out ...; correct it");
-  static_assert((sizeof(NumericElement<typename All::element>) + ... + sizeof(LabelSize<Labels, All, Given>)) > 0);
-  using type = Traced<typename All::element,
-                      typename LabelSize<Labels, All, Labels.last_before(Labels.count, Labels.result[Kept])>::type...>;
+  static_assert((sizeof(NumericElement<typename All::element>) + ... +
+                 sizeof(typename LabelSize<Labels, All, Given>::Rule)) > 0);
+  using type =
+      Traced<typename All::element,
+             typename LabelSize<Labels, All, Labels.last_before(Labels.count, Labels.result[Kept])>::Rule::type...>;
   static constexpr const EinsumLabels& labels = Labels;
 };
 

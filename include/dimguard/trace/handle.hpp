@@ -115,6 +115,11 @@ class Trace : public std::enable_shared_from_this<Trace> {
   /// The trace of that number; once it has ended, an empty shell.
   static DIMGUARD_INLINE TracePtr with_serial(std::uint64_t serial);
 
+  /// Tries harder than `proven`, for a claim that is an error without a proof.
+  static bool proves(const BasicBuilder& builder, Cond claim) {
+    return builder.facts().proven(claim, Effort::Thorough);
+  }
+
   /// Throws `UsageError` if the trace has ended.
   DIMGUARD_INLINE BasicBuilder& builder() const;
   DIMGUARD_INLINE BasicBuilder& builder_at(const Here& here);

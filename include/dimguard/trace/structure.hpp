@@ -130,13 +130,13 @@ struct WithFormulas<Tuple<Parts...>> {
   using type = Tuple<typename WithFormulas<Parts>::type...>;
 };
 
-/// The same handles in a structure of other tensor types, which the caller vouches for.
+/// The same handles in a structure of other tensor types, which the caller vouches for or refills.
 template <class To, class From>
 To retyped(From from) {
   if constexpr (std::is_same_v<To, From>) {
     return from;
   } else if constexpr (holds_handle<To>) {
-    return make_traced<To>(handle_of(from));
+    return TraceAccess::make<To>(handle_of(from));
   } else if constexpr (is_optional<To>) {
     return from ? To(retyped<typename To::value_type>(std::move(*from))) : To();
   } else if constexpr (is_hana_tuple<To>) {

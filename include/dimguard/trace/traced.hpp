@@ -93,14 +93,19 @@ Traced<T, Axes...> proven_as(std::type_identity<Traced<T, Axes...>> /*type*/, co
   return TraceAccess::make<Traced<T, Axes...>>(with_claims(here, handle, element_type_of<T>, {claim_of<Axes>()...}));
 }
 
-/// The caller vouches for the type. The tests define the macro, and so check each type that an operation works out.
+/// The tests define the macro, and so check each type that an operation works out.
+#ifdef DIMGUARD_CHECK_TRACED_TYPES
+inline constexpr bool checks_traced_types = true;
+#else
+inline constexpr bool checks_traced_types = false;
+#endif
+
+/// The caller vouches for the type.
 template <class Result>
 Result make_traced(Handle handle) {
-#ifdef DIMGUARD_CHECK_TRACED_TYPES
-  if constexpr (is_traced<Result>) {
+  if constexpr (checks_traced_types && is_traced<Result>) {
     if (Trace::of({handle})) proven_as(std::type_identity<Result>(), Here::current(), handle);
   }
-#endif
   return TraceAccess::make<Result>(std::move(handle));
 }
 

@@ -110,13 +110,12 @@ struct Must : JointSize<Needed, A, B> {
                 "dimguard: the first of these sizes must not exceed the second, which would narrow a DYNAMIC axis; "
                 "declare the range in which it holds, or, if a check or a branch ensures it, use a plain integer");
 
-  static constexpr bool broadcasts = Needed == Relation::Stretches || Needed == Relation::Broadcasts;
-  static_assert(holds_at_some_size || !broadcasts,
-                "dimguard: these two sizes do not broadcast at any size; they must be equal, or the one that is "
-                "repeated must be 1");
-  static_assert(keeps_axes_dynamic || !broadcasts,
-                "dimguard: these two sizes broadcast only if a DYNAMIC axis is fixed or tied; correct a shape or a "
-                "declaration, or, if a check or a branch makes them fit, say so with as<...>(x)");
+  static_assert(holds_at_some_size || Needed != Relation::Stretches,
+                "dimguard: the first of these sizes must be 1 or equal the second, and never is; correct a shape");
+  static_assert(
+      keeps_axes_dynamic || Needed != Relation::Stretches,
+      "dimguard: the first of these sizes must be 1 or equal the second, which would fix or tie a DYNAMIC "
+      "axis; correct a shape or a declaration, or, if a check or a branch ensures it, say so with as<...>(x)");
 };
 
 template <class A, class B>

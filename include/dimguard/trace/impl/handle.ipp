@@ -282,7 +282,7 @@ DIMGUARD_INLINE Handle with_claims(const Here& here, const Handle& tensor, Eleme
       const AxisClaim& claim = stated[axis];
       if (claim.number || claim.name != nullptr) {
         const Dim size = claim.number ? Dim(*claim.number) : in.builder.dim(claim.name);
-        if (in.builder.proven(shape[axis] == size)) continue;
+        if (Trace::proves(in.builder, shape[axis] == size)) continue;
         throw UsageError(concat(line_of(here), "axis ", axis, " of ", shape, " is not provably ", size,
                                 "; if it always is, say so first with check(...)"));
       }
