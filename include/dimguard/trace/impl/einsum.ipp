@@ -57,11 +57,7 @@ inline Values with_equal_labels(BasicBuilder& out, const EinsumLabels& labels, V
 DIMGUARD_INLINE Handle contracted(const Here& here, Handles operands, const EinsumLabels& labels) {
   return apply(here, std::move(operands), {}, [labels](const Operands& in) {
     const Values values = lowering::with_equal_labels(in.builder, labels, in.values);
-    Cond is_empty(false);
-    for (const Value value : values) is_empty = is_empty || lowering::any_is_zero(value.shape().dims());
-    const Value sums =
-        in.builder.add(op::Einsum, values, {{"equation", lowering::equation_in_letters(labels, values)}});
-    return lowering::sparing_empty(in.builder, sums.producer(), is_empty)[0];
+    return in.builder.add(op::Einsum, values, {{"equation", lowering::equation_in_letters(labels, values)}});
   });
 }
 
