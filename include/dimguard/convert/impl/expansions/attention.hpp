@@ -2,6 +2,7 @@
 // that in how it masks, so each node is first brought into a form on which the two agree.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include "dimguard/pipeline.hpp"
