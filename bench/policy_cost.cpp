@@ -19,10 +19,6 @@ struct TypedPass {
   void operator()(dg::Rewriter<needs>& rw) const { drop_idle_reshapes(rw); }
 };
 
-struct Core : dg::BasicRewriter {
-  explicit Core(dg::detail::PassContext& context) : BasicRewriter(context) {}
-};
-
 }  // namespace
 
 extern "C" [[gnu::noinline]] void measured(dg::Program<bench::Policy>& program, bool typed) {
@@ -33,8 +29,8 @@ extern "C" [[gnu::noinline]] void measured(dg::Program<bench::Policy>& program, 
   const dg::PipelineOptions options;
   dg::PassReport report;
   dg::detail::PassContext context{program, options, report};
-  Core core(context);
-  drop_idle_reshapes(core);
+  auto rw = dg::detail::RewriterAccess::make<dg::Needs<>>(context);
+  drop_idle_reshapes<dg::BasicRewriter>(rw);
 }
 
 int main(int argc, char** /*argv*/) try {

@@ -32,6 +32,7 @@ has_equivalent() {
     libc++*) clang++-19 -stdlib=libc++ -x c++ -E - <<<"#include <version>" ;;
     g++-mingw-*) command -v x86_64-w64-mingw32-g++-posix ;;
     libz3-dev) has_header z3++.h ;;
+    libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libclang-rt-*) true ;;
     libmlir-19-dev | llvm-19-dev) command -v llvm-config-19 ;;
     llvm-19) command -v llvm-symbolizer-19 ;;
