@@ -144,25 +144,53 @@ inline void lower_optional(Respelling& r) {
       {r.node.op() == op::OptionalGetElement ? r.input() : r.literal(Tensor::scalar(static_cast<bool>(r.input())))});
 }
 
-/// At opset 8 every input has a batch axis in front. An outer Scan runs over that.
+/// For each sample, the pads that fill a sequence of its length up to the longest, in `result`.
+inline Value pads_to_longest(Respelling& r, Value lengths, Value result) {
+  Ints ends(2 * static_cast<std::size_t>(r.rank_of(result) - 1));
+  ends.at(ends.size() / 2) = 1;
+  const Value longest = r.size_of(r.input(r.node.input_count() - 1), 1);
+  return r.add(op::Mul, {r.add(op::Sub, {longest, lengths}), r.integers(ends)});
+}
+
+/// At opset 8 every input has a batch axis in front, over which an outer Scan now runs. If the samples have lengths,
+/// its body cuts their sequences short, and fills the results up with zeros.
 inline void raise_scan(Respelling& r) {
-  if (r.input(0)) r.fail("later ones take no sequence lengths");
+  if (r.input(0) && r.target < 11) r.fail("sequence lengths need the Pad of opset 11");
   NodeData& outer = r.data();
+  const std::size_t operands = outer.inputs.size() - 1;
+  const std::size_t states = operands - static_cast<std::size_t>(r.node.int_attribute("num_scan_inputs"));
+  Values lists;  // the lengths, and the pads of each result
+  if (r.input(0)) lists.push_back(r.unsqueeze(r.input(0), {1}));
+  for (std::size_t index = states; r.input(0) && index < outer.outputs.size(); ++index)
+    lists.push_back(r.node.output(index) ? pads_to_longest(r, lists[0], r.node.output(index)) : lists[0]);
   remove_input(outer, 0);
+  for (const Value list : lists) add_input(outer, data_of(list));
   if (const Ints* directions = r.node.ints_attribute("directions")) r.set({"scan_input_directions", *directions});
   r.drop("directions");
+
   GraphData& body = r.model().new_graph();
   body.name = "each_sample";
+  while (body.inputs.size() < outer.inputs.size()) add_graph_input(body, r.new_value("sample"));
+  const auto append = [&](Op op, std::initializer_list<ValueData*> inputs) {
+    NodeData& made = r.model().new_node(op);
+    for (ValueData* input : inputs) add_input(made, input);
+    add_output(made, &r.new_value(made.op_type()));
+    attach(body, made);
+    return made.outputs[0];
+  };
   NodeData& inner = r.model().new_node(op::Scan);
   set_attributes(inner, outer.attributes);
-  attach(body, inner);
-  while (inner.inputs.size() < outer.inputs.size()) {
-    add_graph_input(body, r.new_value("sample"));
-    add_input(inner, body.inputs.back());
+  for (std::size_t index = 0; index < operands; ++index) {
+    ValueData* whole = body.inputs[index];
+    const bool is_cut = !lists.empty() && index >= states;
+    add_input(inner, is_cut ? append(op::Slice, {whole, data_of(r.integers({0})), body.inputs[operands]}) : whole);
   }
-  while (inner.outputs.size() < outer.outputs.size()) {
-    add_output(inner, &r.new_value("sample_result"));
-    add_input(*body.result, inner.outputs.back());
+  attach(body, inner);
+  for (std::size_t index = 0; index < outer.outputs.size(); ++index) {
+    ValueData* result = &r.new_value("sample_result");
+    add_output(inner, result);
+    const bool is_short = !lists.empty() && index >= states && r.node.output(index);
+    add_input(*body.result, is_short ? append(op::Pad, {result, body.inputs[operands + 1 + index - states]}) : result);
   }
   set_attributes(outer, {{"body", body}, {"num_scan_inputs", outer.inputs.size()}});
 }
