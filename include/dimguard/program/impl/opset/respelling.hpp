@@ -5,7 +5,6 @@
 
 #include "dimguard/ir/edit.hpp"
 #include "dimguard/program/appender.hpp"
-#include "dimguard/program/opset.hpp"
 #include "dimguard/program/state.hpp"
 #include "dimguard/support/error.hpp"
 
@@ -18,7 +17,7 @@ namespace dimguard::detail {
 class Respelling final : public Appender {
  public:
   /// `blamed` is the original node that `converted` stems from.
-  Respelling(ProgramState& state, NodeData& converted, int to, Expander expander, const std::string& blamed)
+  Respelling(ProgramState& state, NodeData& converted, int to, void (*expander)(Respelling&), const std::string& blamed)
       : Appender(state, *converted.graph),
         node(&converted),
         target(to),
@@ -185,7 +184,7 @@ class Respelling final : public Appender {
   [[noreturn]] void refuse(const std::string& reason) const override { fail(reason); }
 
   ProgramState& program_;
-  Expander expander_;
+  void (*expander_)(Respelling&);
   const std::string& blamed_;
   std::size_t first_new_id_ = program_.model.node_ids();
 };
