@@ -182,6 +182,8 @@ TEST_CASE("fuse-norms") {
       {"layer-norm", squares, divided("a = ReduceMean(x, lm1) d = Sub(x, a)", "l2", affine), "LayerNormalization"},
       {"layer-norm", squares, divided("a = ReduceMean(x, l1) d = Sub(x, a)", "l1", affine), stays},
       {"layer-norm", squares, divided("a = ReduceMean(x, l1) d = Sub(x, a)", "l2", affine), stays},
+      {"layer-norm", squares, divided("a = ReduceMean(x, lm1) d = Sub(x, a)", "l2",
+          "f = Div(v, s) g = Mul(x, f) h = Mul(a, f) i = Sub(positive, h) y = Add(g, i)"), "LayerNormalization"},
       {"layer-norm-scale", squares, "a = LayerNormalization(x, ones) b = Mul(a, v) y = Mul(b, positive)", "LayerNormalization Mul"},
       {"layer-norm-scale", squares, "a = LayerNormalization(x, ones) y = Mul(a, column)", stays},
       {"layer-norm-bias", squares, "a = LayerNormalization(x, v) y = Add(positive, a)", "LayerNormalization"},

@@ -92,6 +92,20 @@ TEST_CASE("fuse-rotary-embeddings") {
   });
 }
 
+TEST_CASE("fuse-attention for ONNX Runtime") {
+  const auto projected = [](const char* source_of_keys) {
+    return Text(weight("wq", {3, 4}), weight("wk", {3, 4}), weight("wu", {3, 4}), weight("bias", {4}), weight("mask", {1, 1, 3, 3}),
+        R"(apart = Constant<value_ints = [0, 0, 2, 2]>() q0 = MatMul(x, wq) q1 = Add(bias, q0) q2 = Reshape(q1, apart)
+           k1 = MatMul()", source_of_keys, R"(, wk) k2 = Reshape(k1, apart) u1 = MatMul(x, wu) u2 = Reshape(u1, apart)
+           q = Transpose<perm = [0, 2, 1, 3]>(q2) k = Transpose<perm = [0, 2, 3, 1]>(k2) u = Transpose<perm = [0, 2, 1, 3]>(u2)
+           s = MatMul(q, k) r = Add(s, mask))", mixing);
+  };
+  check_rows({
+      {"projected-attention", "float[2, 3, 3] x", projected("x"), "Attention Reshape Transpose"},
+      {"projected-attention", "float[2, 3, 3] x, float[2, 3, 3] other", projected("other"), stays},
+  }, passes::FuseAttention{.target = passes::Target::OnnxRuntime});
+}
+
 TEST_CASE("fuse-norms for ONNX Runtime") {
   constexpr const char* norm = R"( a = Pow(z, two) b = ReduceMean(a, lm1) c = Add(b, tiny) d = Sqrt(c) e = Div(z, d) y = Mul(e, v))";
   check_rows({

@@ -9,7 +9,7 @@ from graph_builder import BOOL, FLOAT, INT8, INT64, UINT8, Builder, Size, Value
 from graph_steps import FAR, replaced
 from onnx import helper
 from random_graphs import in_half_precision, is_half
-from rewrite_steps import combine, join, number, pointwise, spelled_gelu, transpose, unsqueeze
+from rewrite_steps import combine, join, linear, number, pointwise, spelled_gelu, transpose, unsqueeze
 
 LOWEST = float(np.finfo(np.float32).min)
 
@@ -38,6 +38,11 @@ def heads(g: Builder, batch: Size, count: int, length: Size, size: int) -> Value
         return g.input([batch, count, length, size])
     packed = scaled(g, g.input([batch, length, count * size]), 0.1)
     return transpose(g, reshape(g, packed, [0, 0, count, size], [batch, length, count, size]), [0, 2, 1, 3])
+
+
+def projected(g: Builder, x: Value, count: int, size: int) -> Value:
+    rows = linear(g, x, count * size, g.chance(0.7), 0)
+    return transpose(g, reshape(g, rows, [0, 0, count, size], [*x.dims[:2], count, size]), [0, 2, 1, 3])
 
 
 def repeated(g: Builder, x: Value, times: int) -> Value:
@@ -75,7 +80,10 @@ def attention(g: Builder) -> None:
     count, value_size, shared = groups * times, size if g.chance(0.8) else 3, batch if g.chance(0.9) else 1
     q = scaled(g, heads(g, batch, count, queries, size), 0.3)
     k, v = (heads(g, shared, groups, keys, each) for each in (size, value_size))
-    if g.chance(0.3):
+    if g.chance(0.2):
+        x, keys = g.input([batch, queries, 3]), queries
+        q, k, v = (projected(g, x, *each) for each in ((count, size), (groups, size), (groups, value_size)))
+    elif g.chance(0.3):
         k, v = (join(g, [g.input(replaced(each.dims, 2, "past")), each], 2) for each in (k, v))
         g.outputs += [k, v] if g.chance(0.8) else []
         keys = None

@@ -2,11 +2,13 @@
 
 #include "dimguard/passes/fuse_attention.hpp"
 #include "dimguard/passes/impl/attention_mask.hpp"
+#include "dimguard/passes/impl/linear.hpp"
 #include "dimguard/passes/impl/non_empty.hpp"
+#include "dimguard/passes/impl/runtime_fusions.hpp"
 
 namespace dimguard::passes::detail::attention {
 
-/// Makes ONNX's Attention where the opset has it, and else ONNX Runtime's MultiHeadAttention.
+/// Makes ONNX's Attention where the opset has it, and else one of ONNX Runtime's operators.
 class Fuser {
  public:
   Fuser(BasicRewriter& rw, const Found& found, const Masking& masking)
@@ -43,6 +45,33 @@ class Fuser {
                      {finished(output), node.output(1), node.output(2)});
   }
 
+  /// ONNX Runtime's Attention also does the three projections, which pays where they are small.
+  Result with_projections() {
+    if (is_standard_ || is_grouped() || sizes_differ()) return decline("the operator for this has no projections");
+    std::vector<Linear> layers;
+    for (const Heads& heads : {found_.query, found_.key, found_.value}) {
+      const std::optional<Linear> layer = projection_of(heads);
+      if (!layer || (!layers.empty() && layer->input != layers.front().input))
+        return decline("queries, keys and values are no linear layers of one input, for this attention alone");
+      layers.push_back(*layer);
+    }
+    constexpr std::size_t most_bytes = std::size_t{256} << 10U;
+    if (weight_bytes(layers) > most_bytes) return decline("the weights are too large for it to pay");
+    const std::int64_t width = layers.front().outputs();
+    Tensor weights(ElementType::Float, {layers.front().inputs(), 3 * width});
+    std::vector<double> biases;
+    for (const Linear& layer : layers) {
+      copy_weight(layer, weights, biases.size());
+      append_row(biases, layer.bias, width);
+    }
+    Values inputs{layers.front().input, rw_.literal(weights),
+                  rw_.literal(Tensor::from_doubles(ElementType::Float, {3 * width}, biases))};
+    if (mask_) inputs.insert(inputs.end(), {Value(), Value(), mask_});
+    const Attributes attributes{{"scale", scale_}, {"num_heads", constant(found_.query.count()).value()}};
+    const Value rows = rw_.add_node("com.microsoft", "Attention", inputs, attributes, 1).output();
+    return in_place_of_output(unpacked(rw_, rows, found_.query.count(), found_.query.size()));
+  }
+
   Result without_cache() {
     if (is_standard_ || !is_grouped()) return in_place_of_output(attend(found_.key, found_.value, {}).first);
     if (mask_ && !mask_.shape()[1].is(1)) return decline("the queries are grouped, and each head has its own mask");
@@ -54,6 +83,14 @@ class Fuser {
 
   /// MultiHeadAttention takes such keys and values only packed.
   bool sizes_differ() const { return !identical(found_.key.size(), found_.value.size()); }
+
+  std::optional<Linear> projection_of(const Heads& heads) const {
+    if (!heads.is_packed() || heads.value.use_count() != 1) return std::nullopt;
+    const Value rows = packed(rw_, scope_, heads);
+    const Node last = private_producer(rows, scope_);
+    const std::optional<Linear> layer = linear_at(last.op() == op::Add ? operand_from(last, op::MatMul) : last);
+    return layer && layer->output == rows ? layer : std::nullopt;
+  }
 
   Result in_place_of_output(const Heads& result) { return replacing({found_.output}, {finished(result)}); }
 
@@ -161,6 +198,7 @@ inline Rules<Needs<>> attention_rules() {
     return rule(name, Softmax(x)).when(element_type(x) == ElementType::Float).when(rank(x) == 3 || rank(x) == 4);
   };
   return rule_set(around_softmax("cached-attention").to(fused<&Fuser::with_cache>, matched),
+                  around_softmax("projected-attention").to(fused<&Fuser::with_projections>, matched),
                   around_softmax("attention").to(fused<&Fuser::without_cache>, matched));
 }
 

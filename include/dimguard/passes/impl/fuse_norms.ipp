@@ -39,10 +39,15 @@ Result plain_norm(BasicRewriter& rw, Value input, Node mean, Value epsilon) {
 
 inline constexpr auto mean_square = pattern::any<"mean_square">;
 
+template <class Operand>
+auto shifted_square(const Operand& value) {
+  return ReduceMean(either(Pow(value, 2), value * value), etc).as(mean_square) + c;
+}
+
 /// `value / Sqrt(mean_square + c)`.
 template <class Operand>
 auto over_its_root(const Operand& value) {
-  const auto shifted = ReduceMean(either(Pow(value, 2), value * value), etc).as(mean_square) + c;
+  const auto shifted = shifted_square(value);
   const auto inverse = either(Reciprocal(Sqrt(shifted)), 1 / Sqrt(shifted), Pow(shifted, -0.5));
   return either(value / Sqrt(shifted), value * inverse);
 }
@@ -73,22 +78,31 @@ inline Rules<Needs<>> norm_rules(bool spelled_layer_norms) {
   constexpr auto mean = pattern::any<"mean">;
   // The operators compute in float, whatever they are given.
   const auto is_float = element_type(x) == ElementType::Float;
-  const auto normalizing = [&](std::string_view name, const auto& value) {
-    return rule(name, over_its_root(value)).exclusive().when(is_float);
-  };
   const auto absorbing = [&](std::string_view name, const auto& pattern) {
     return rule(name, pattern).exclusive().when(shape(k) == shape(y) && is_float);
   };
   const auto ones = filled_with(1).as(y);
+  const auto layer_norm = [&](const auto& pattern) {
+    return rule("layer-norm", pattern)
+        .exclusive()
+        .when(is_float)
+        .when(
+            "the pass fuse-norms is asked for by name", [=](Value /*input*/) { return spelled_layer_norms; }, x)
+        .when(
+            "both means are over the same axes", [](Node a, Node b) { return trailing_axes(a) == trailing_axes(b); },
+            mean, mean_square);
+  };
+  const auto centered = x - ReduceMean(x, etc).as(mean);
+  const auto root = Sqrt(shifted_square(centered));
+  const auto factor = either(k / root, k * Reciprocal(root));
+  const auto plain_layer_norm = computed(plain_norm<op::LayerNormalization>, x, mean, c);
   return rule_set(
-      normalizing("layer-norm", x - ReduceMean(x, etc).as(mean))
-          .when(
-              "the pass fuse-norms is asked for by name", [=](Value /*input*/) { return spelled_layer_norms; }, x)
-          .when(
-              "both means are over the same axes", [](Node a, Node b) { return trailing_axes(a) == trailing_axes(b); },
-              mean, mean_square)
-          .to(plain_norm<op::LayerNormalization>, x, mean, c),
-      normalizing("rms-norm", x)
+      layer_norm(over_its_root(centered)).to(plain_layer_norm),
+      // TensorFlow's spelling, which scales the input and its mean apart.
+      layer_norm(x * factor.as(inner) + (z - mean * inner)).to(plain_layer_norm * k + z),
+      rule("rms-norm", over_its_root(x))
+          .exclusive()
+          .when(is_float)
           .unless("it is part of a layer norm", is_centered, x)
           .to(plain_norm<op::RMSNormalization>, x, mean_square, c),
       absorbing("layer-norm-scale", LayerNormalization(x, ones).outputs(1).as(inner) * k).to(like(inner)(x, k)),
