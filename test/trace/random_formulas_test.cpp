@@ -57,7 +57,7 @@ template <std::size_t Seed>
 constexpr normal::Text text_of = Generator(Seed + 1).text;
 
 template <std::size_t Seed>
-using Generated = dg::Formula<normal::fixed_string<text_of<Seed>.size>(text_of<Seed>.chars), N, M, P, J>;
+using Generated = dg::Formula<normal::fixed_string<text_of<Seed>.size>(text_of<Seed>.view()), N, M, P, J>;
 
 struct Expression {
   const char* text;

@@ -102,7 +102,7 @@ TEST_CASE("under PerDimension types have formulas, and checks and AUTO axes are 
   const auto x = dg::input<float, N>("x");
   const auto function = [](auto a, auto b) {
     const auto& n = a.template size<0>();
-    const auto both = dg::cat<0>(a, b);
+    auto both = dg::cat<0>(a, b);
     static_assert(decltype(both.template size<0>() >= n)::truth == dg::Truth::True);
     static_assert(decltype(both.template size<0>() > n)::truth == dg::Truth::Unknown);
     const auto either = dg::cond(n > 1, [&] { return both; }, [&] { return a; });

@@ -48,7 +48,7 @@ inline constexpr Outcome outcome = normalize(operand<Derived<Text, Axes...>>);
 // And back.
 
 template <std::size_t Length>
-constexpr FixedString<Length + 1> fixed_string(const char* from) {
+constexpr FixedString<Length + 1> fixed_string(std::string_view from) {
   char text[Length + 1]{};
   for (std::size_t i = 0; i < Length; ++i) text[i] = from[i];
   return text;
@@ -61,11 +61,11 @@ template <const Outcome& Result, class = std::make_index_sequence<Result.dimensi
 struct AxisFor;
 template <const Outcome& Result, std::size_t... Index>
 struct AxisFor<Result, std::index_sequence<Index...>> {
-  using type = NormalForm<
-      fixed_string<Result.text.size>(Result.text.chars),
-      DimensionWith<Result.dimensions[Index]->hint,
-                    fixed_string<Result.dimensions[Index]->name.size()>(Result.dimensions[Index]->name.data()),
-                    Result.dimensions[Index]->min, Result.dimensions[Index]->max>...>;
+  using type =
+      NormalForm<fixed_string<Result.text.size>(Result.text.view()),
+                 DimensionWith<Result.dimensions[Index]->hint,
+                               fixed_string<Result.dimensions[Index]->name.size()>(Result.dimensions[Index]->name),
+                               Result.dimensions[Index]->min, Result.dimensions[Index]->max>...>;
 };
 template <const Outcome& Result>
 struct AxisFor<Result, std::index_sequence<>> {
