@@ -168,6 +168,22 @@ TEST_CASE("a pattern names several operators, by a list or by a trait") {
         "Transpose Softmax Transpose");
 }
 
+TEST_CASE("a replacement imports the domain of its operator, and a pattern finds it there") {
+  dg::ProgramOptions options;
+  options.rules.add("org.example", "Gate",
+                    [](dg::ShapeContext& context) { context.set_output(0, context.input(0).type()); });
+  options.traits.add("org.example", "Gate", dg::Trait::Pure);
+  const Foreign gate{"org.example", "Gate"};
+  auto program = make("g (float[n] a) => (c) { b = Sigmoid(a) c = Mul(a, b) }", options);
+  dg::Pipeline{Rules("p", rule("r", x * Sigmoid(x)).to(Foreign{"org.unknown", "Gate"}(x)))}.run(program);
+  CHECK(!contains(dg::to_text(program), "org.unknown"));
+  dg::Pipeline{Rules("p", rule("r", x * Sigmoid(x)).to(gate(x)))}.run(program);
+  CHECK(operators(program) == "Gate");
+  CHECK(contains(dg::to_text(program), R"("org.example": 1)"));
+  dg::Pipeline{Rules("p", rule("r", gate(x)).to(x * Sigmoid(x)))}.run(program);
+  CHECK(operators(program) == "Sigmoid Mul");
+}
+
 TEST_CASE("functions take captures as values, nodes or lists, and say why they decline") {
   constexpr auto terms = rest<"terms">;
   const auto as_add = [](dg::BasicRewriter& rw, const dg::Values& inputs) -> Result {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "dimguard/program/state.hpp"
 #include "dimguard/rewrite/pattern/impl/term.hpp"
 #include "dimguard/support/error.hpp"
 
@@ -95,10 +94,7 @@ class ResultMaker {
     const Value original = call.attributes_of.empty() ? Value() : match_.find(call.attributes_of)->value;
     const Node model = original ? original.producer() : Node();
     if (call.is_family && !model) obstacle = concat(call.attributes_of, " is no operator's result");
-    if (!call.is_family &&
-        (call.op == op::Other ? state_of(rw_.program()).model.opset(call.domain) == 0 : !rw_.has(call.op))) {
-      obstacle = concat("the model's opsets have no ", call.text);
-    }
+    if (call.op != op::Other && !rw_.has(call.op)) obstacle = concat("the model's opsets have no ", call.text);
     if (!obstacle.empty()) return {};
     const Values inputs = make_inputs(call, call.is_family ? model.op() : call.op, type);
     Attributes attributes = model && !call.is_family ? model.attributes() : Attributes();
