@@ -1,17 +1,20 @@
 #pragma once
 
-#include <algorithm>
+#include <unordered_map>
 
 #include "dimguard/ir/op.hpp"
 
 namespace dimguard::detail {
 
 DIMGUARD_INLINE Op find_op(std::string_view name, int opset) {
-  const OpInfo* end = op_infos + op_count;
-  const OpInfo* found =
-      std::lower_bound(op_infos, end, name, [](const OpInfo& info, std::string_view key) { return info.name < key; });
-  if (found == end || found->name != name || opset < found->first_opset || opset > newest_opset) return op::Other;
-  return static_cast<Op>(found - op_infos);
+  static const std::unordered_map<std::string_view, std::size_t> places = [] {
+    std::unordered_map<std::string_view, std::size_t> all(2 * op_count);
+    for (std::size_t place = 0; place < op_count; ++place) all.emplace(op_infos[place].name, place);
+    return all;
+  }();
+  const auto found = places.find(name);
+  if (found == places.end() || opset < op_infos[found->second].first_opset || opset > newest_opset) return op::Other;
+  return static_cast<Op>(found->second);
 }
 
 }  // namespace dimguard::detail

@@ -3,10 +3,11 @@
 // protozero's own writer does not fit: it drops empty messages, such as a scalar's shape, and it copies every weight.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <protozero/buffer_string.hpp>
+#include <cstring>
 #include <protozero/types.hpp>
 #include <protozero/varint.hpp>
 #include <string>
@@ -31,13 +32,13 @@ class Encoder {
   template <class Float>
   void real(std::uint32_t field, Float value) {
     key(field, sizeof(Float) == 4 ? protozero::pbf_wire_type::fixed32 : protozero::pbf_wire_type::fixed64);
-    own_.append(std::bit_cast<std::array<char, sizeof(Float)>>(value).data(), sizeof(Float));
+    fields({std::bit_cast<std::array<char, sizeof(Float)>>(value).data(), sizeof(Float)});
   }
 
   void bytes(std::uint32_t field, std::string_view value) {
     key(field, protozero::pbf_wire_type::length_delimited);
     varint(value.size());
-    own_ += value;
+    fields(value);
   }
 
   void bytes_if_any(std::uint32_t field, std::string_view value) {
@@ -49,21 +50,23 @@ class Encoder {
     if (value.size() < 4096) return bytes(field, value);
     key(field, protozero::pbf_wire_type::length_delimited);
     varint(value.size());
-    loans_.push_back({own_.size(), value});
+    loans_.push_back({used_, value});
     borrowed_size_ += value.size();
   }
 
   /// Whole fields that are encoded already.
   void fields(std::string_view encoded) {
-    if (!encoded.empty()) own_ += encoded;
+    if (encoded.empty()) return;
+    std::memcpy(room_for(encoded.size()), encoded.data(), encoded.size());
+    used_ += encoded.size();
   }
 
   /// A nested message of the fields that `body` adds.
   template <class Body>
   void message(std::uint32_t field, const Body& body) {
     key(field, protozero::pbf_wire_type::length_delimited);
-    own_.push_back(0);
-    const std::size_t start = own_.size();
+    varint(0);
+    const std::size_t start = used_;
     const std::size_t size_before = size();
     body();
     const std::size_t length = size() - size_before;
@@ -74,12 +77,12 @@ class Encoder {
     }
   }
 
-  std::size_t size() const { return own_.size() + borrowed_size_; }
+  std::size_t size() const { return used_ + borrowed_size_; }
 
   /// Gives `sink` the message piece by piece.
   template <class Sink>
   void emit(const Sink& sink) const {
-    const std::string_view own = own_;
+    const std::string_view own(own_.data(), used_);
     std::size_t done = 0;
     for (const Loan& loan : loans_) {
       sink(own.substr(done, loan.position - done));
@@ -102,9 +105,14 @@ class Encoder {
     std::string_view bytes;
   };
 
+  /// The string grows in steps, since appending each byte to it took a fifth of the time of inferring a file.
+  char* room_for(std::size_t bytes) {
+    if (used_ + bytes > own_.size()) own_.resize(used_ + bytes + std::min<std::size_t>(used_, 4096));
+    return own_.data() + used_;
+  }
+
   void varint(std::uint64_t value) {
-    if (value < 0x80) return own_.push_back(static_cast<char>(value));
-    protozero::add_varint_to_buffer(&own_, value);
+    used_ += static_cast<std::size_t>(protozero::add_varint_to_buffer(room_for(protozero::max_varint_length), value));
   }
   void key(std::uint32_t field, protozero::pbf_wire_type type) {
     varint(field << 3U | static_cast<std::uint32_t>(type));
@@ -113,13 +121,17 @@ class Encoder {
   void widen_length(std::size_t start, std::size_t length) {
     std::array<char, protozero::max_varint_length> digits{};
     const auto count = static_cast<std::size_t>(protozero::add_varint_to_buffer(digits.data(), length));
-    own_.replace(start - 1, 1, digits.data(), count);
+    room_for(count);
+    std::memmove(own_.data() + start - 1 + count, own_.data() + start, used_ - start);
+    std::memcpy(own_.data() + start - 1, digits.data(), count);
+    used_ += count - 1;
     for (auto loan = loans_.rbegin(); loan != loans_.rend() && loan->position >= start; ++loan) {
       loan->position += count - 1;
     }
   }
 
   std::string own_;
+  std::size_t used_ = 0;  // of `own_`
   std::vector<Loan> loans_;
   std::size_t borrowed_size_ = 0;
 };

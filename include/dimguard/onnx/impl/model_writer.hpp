@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "dimguard/onnx/impl/listing.hpp"
 #include "dimguard/onnx/impl/tensor_writer.hpp"
@@ -58,11 +59,22 @@ class ModelWriter {
     }
   }
 
+  /// A model has few distinct types, which its values share.
+  const std::string& encoded_type(const DeclaredTypePtr& type) {
+    const auto [entry, is_new] = types_.try_emplace(type);
+    if (is_new) {
+      Encoder field;
+      encode_type(field, ValueInfoField::Type, *type);
+      entry->second = field.joined();
+    }
+    return entry->second;
+  }
+
   auto value_info(std::uint32_t field) {
     return [this, field](const ValueData& value, const DeclaredTypePtr& type) {
       out_.message(field, [&] {
         out_.bytes(ValueInfoField::Name, listing_.name(&value));
-        if (type) encode_type(out_, ValueInfoField::Type, *type);
+        if (type) out_.fields(encoded_type(type));
         out_.fields(value.extra.encoded());
       });
     };
@@ -175,6 +187,7 @@ class ModelWriter {
   Listing listing_;
   TensorWriter tensors_;
   Encoder out_;
+  std::unordered_map<DeclaredTypePtr, std::string> types_;
 };
 
 }  // namespace dimguard::detail::proto

@@ -16,6 +16,11 @@ class MinimumCut {
   explicit MinimumCut(std::size_t vertices) : leaving_(vertices) {}
 
   void add_edge(const std::vector<std::size_t>& vertices, std::int64_t weight) {
+    if (vertices.size() < 2) return;
+    if (vertices.size() == 2) {  // the usual edge needs no pipe
+      add_arc(vertices[0], vertices[1], weight);
+      return add_arc(vertices[1], vertices[0], weight);
+    }
     const std::size_t inlet = leaving_.size();
     leaving_.resize(inlet + 2);
     add_arc(inlet, inlet + 1, weight);
@@ -32,22 +37,31 @@ class MinimumCut {
       std::vector<std::size_t> reached_by(leaving_.size());
       std::vector<std::size_t> queue{source};
       reached[source] = true;
-      for (std::size_t done = 0; done < queue.size() && !reached[sink]; ++done) {
+      std::vector<std::size_t> into_sink;
+      for (std::size_t done = 0; done < queue.size(); ++done) {
         for (const std::size_t arc : leaving_[queue[done]]) {
           const auto [to, room] = arcs_[arc];
           if (room == 0 || reached[to]) continue;
+          if (to == sink) {
+            into_sink.push_back(arc);
+            continue;
+          }
           reached[to] = true;
           reached_by[to] = arc;
           queue.push_back(to);
         }
       }
-      if (!reached[sink]) return reached;
-      std::int64_t flow = uncuttable;
-      for (std::size_t at = sink; at != source; at = arcs_[reached_by[at] ^ 1U].to)
-        flow = std::min(flow, arcs_[reached_by[at]].room);
-      for (std::size_t at = sink; at != source; at = arcs_[reached_by[at] ^ 1U].to) {
-        arcs_[reached_by[at]].room -= flow;
-        arcs_[reached_by[at] ^ 1U].room += flow;
+      if (into_sink.empty()) return reached;
+      // One search serves all the paths that it found, or a model would take one for each of its layers.
+      for (const std::size_t last : into_sink) {
+        reached_by[sink] = last;
+        std::int64_t flow = uncuttable;
+        for (std::size_t at = sink; at != source && flow > 0; at = arcs_[reached_by[at] ^ 1U].to)
+          flow = std::min(flow, arcs_[reached_by[at]].room);
+        for (std::size_t at = sink; at != source && flow > 0; at = arcs_[reached_by[at] ^ 1U].to) {
+          arcs_[reached_by[at]].room -= flow;
+          arcs_[reached_by[at] ^ 1U].room += flow;
+        }
       }
     }
   }

@@ -23,11 +23,17 @@ constexpr std::int64_t saturate(Wide number) {
 constexpr Wide magnitude(Wide number) { return number < 0 ? -number : number; }
 /// Whether sums and products of a few such numbers are far from overflow.
 constexpr bool is_small(Wide number) { return magnitude(number) <= (Wide{1} << 32U); }
-constexpr Wide floor_quotient(Wide a, Wide b) { return detail::floor_quotient(a, b); }
+constexpr Wide floor_quotient(Wide a, Wide b) {
+  // Dividing in 128 bits is a call of the compiler's library, and several times slower.
+  if (b > 0 && b <= highest && fits(a))
+    return detail::floor_quotient(static_cast<std::int64_t>(a), static_cast<std::int64_t>(b));
+  return detail::floor_quotient(a, b);
+}
 constexpr Wide floor_residue(Wide a, Wide b) { return a - b * floor_quotient(a, b); }
 constexpr Wide common_divisor(Wide a, Wide b) {
+  if (a == 1 || b == 1) return 1;
   while (b != 0) {
-    const Wide rest = a % b;
+    const Wide rest = floor_residue(a, b);
     a = b;
     b = rest;
   }

@@ -53,6 +53,11 @@ struct Facts::State {
     return scope;
   }
 
+  /// The answer to most calls of `simplify`, without the cost of an `Inquiry`.
+  bool is_known_plain(Dim dim) const {
+    return algebra::is_number(dim) || (outer == nullptr && scope.is_plainest(*algebra::expr_of(dim)));
+  }
+
   bool learn(Cond cond) {
     algebra::Scope trial(scope, algebra::Scope::Purpose::Lasting);
     if (!trial.learn(cond)) return false;
@@ -103,7 +108,7 @@ DIMGUARD_INLINE Truth Facts::decide(Cond cond, Effort effort) const {
 
 DIMGUARD_INLINE Dim Facts::simplify(Dim dim, Effort effort) const {
   using namespace algebra;
-  if (is_number(dim) || is_undecidable(dim)) return dim;
+  if (is_number(dim) || is_undecidable(dim) || (effort == Effort::Quick && state_->is_known_plain(dim))) return dim;
   const Inquiry inquiry(state_->table);
   Scope& scope = state_->ready();
   const Dim plain = effort == Effort::Quick ? scope.plainest(dim) : scope.simplify_thoroughly(dim);
@@ -120,7 +125,7 @@ DIMGUARD_INLINE Shape Facts::simplify(const Shape& shape) const {
   if (!shape.ranked()) return shape;
   const std::span<const Dim> dims = shape.dims();
   for (std::size_t i = 0; i < dims.size(); ++i) {
-    if (identical(simplify(dims[i]), dims[i])) continue;
+    if (state_->is_known_plain(dims[i]) || identical(simplify(dims[i]), dims[i])) continue;
     Dims plainer = shape.to_dims();
     for (; i < dims.size(); ++i) plainer[i] = simplify(dims[i]);
     return plainer;

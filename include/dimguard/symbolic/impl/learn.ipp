@@ -65,10 +65,11 @@ DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
          link = link->next) {
       const Expr& fact = *link->node;
       const Knowledge& knowledge = known(fact);
-      const std::uint64_t mask =
-          fact.symbol_mask | (is_number(knowledge.replacement) ? 0 : expr_of(knowledge.replacement)->symbol_mask);
+      const Expr& right = is_number(knowledge.replacement) ? fact : *expr_of(knowledge.replacement);
+      const std::uint64_t mask = fact.symbol_mask | right.symbol_mask;
       if (!knowledge.current || &fact == &subject || (subject.symbol_mask & ~mask) != 0) continue;
-      if (suppositions_ > 0 && !is_tractable(fact.dim)) continue;
+      if (subject.symbol_end > std::max(fact.symbol_end, right.symbol_end)) continue;  // masks tell only 64 symbols apart
+      if (suppositions_ > 0 ? !is_tractable(fact.dim) : !eliminated && fact.size > largest_searched) continue;
       if (suppositions_ > 0 && (mask & ~supposed_symbols_) != 0 && side_trips-- <= 0) continue;
       bool queued = false;
       for (std::size_t j = first; i > 0 && j < woken_.size(); ++j) queued = queued || identical(woken_[j], fact.dim);

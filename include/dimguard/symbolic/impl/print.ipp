@@ -129,7 +129,8 @@ inline bool is_identifier(std::string_view name) {
   for (const char c : name) {
     if (c != '_' && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9')) return false;
   }
-  return !name.empty() && name[0] > '9' && keywords.find(' ' + std::string(name) + ' ') == std::string_view::npos;
+  if (name.empty() || name[0] <= '9') return false;
+  return name.back() <= '9' || keywords.find(' ' + std::string(name) + ' ') == std::string_view::npos;
 }
 
 class Printer {

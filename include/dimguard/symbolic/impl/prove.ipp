@@ -190,6 +190,7 @@ class Scope::BoundSearch {
 };
 
 DIMGUARD_INLINE Truth Scope::settle_comparison(Kind kind, Dim operand) {
+  if (size_of(operand) > largest_searched) return Truth::Unknown;
   BoundSearch search(*this);
   const Poly sum(operand);
   const Wide min = search.run(sum, kind == Kind::NonNegative ? 0 : 1);

@@ -121,6 +121,13 @@ class Scope final : public RangeSource {
   /// Simplifies, and then tries whether the spelling of one case fits the other as well.
   DIMGUARD_INLINE Dim plainest(Dim dim);
 
+  /// Whether `plainest` has been seen to leave the node as it is, since the last fact.
+  bool is_plainest(const Expr& expr) const {
+    const Memo* memo = memo_.find(expr);
+    return memo != nullptr && memo->simplified_at == stamp_ && identical(memo->simplified, expr.dim) &&
+           (expr.choices == 0 || memo->plainest_at == stamp_);
+  }
+
   // thorough.ipp
 
   /// Where `decide` has no answer, searches for a proof from the `assumptions` of all layers.
@@ -221,6 +228,10 @@ inline constexpr int recent_facts = 48;
 /// Of those, how many a supposition follows that bring in other symbols. Where each layer of a model ties a dimension
 /// of its own to a shared one, a question about one layer would otherwise go through them all.
 inline constexpr int side_facts = 4;
+
+/// The size past which a formula is judged by the ranges of its parts alone, and a fact is respelled only when a part of
+/// it is eliminated. Such formulas grow with each layer of a model, and each search would go through all of them.
+inline constexpr std::uint32_t largest_searched = 128;
 
 /// Whether a formula is small enough for a proof by cases to have a chance.
 constexpr bool is_tractable(Dim dim) {
