@@ -99,14 +99,19 @@ inline Field take_field(std::string_view& message) {
   return field;
 }
 
-/// Like `take_field`, and small enough to be inlined: most fields are short texts, whose key and length take a byte each.
+/// Like `take_field`, and small enough to be inlined: most fields are short texts, whose key and length take a byte
+/// each.
 inline Field take_usual_field(std::string_view& message) {
   const auto key = static_cast<std::uint8_t>(message[0]);
   const std::size_t length = message.size() < 2 ? 0x80 : static_cast<std::uint8_t>(message[1]);
   if (key < 8 || (key & 0x87U) != 2 || length >= 0x80 || length + 2 > message.size()) return take_field(message);
   const char* const start = message.data();
   message.remove_prefix(length + 2);
-  return {static_cast<std::uint32_t>(key) >> 3U, Field::Wire::length_delimited, 0, {start + 2, length}, {start, length + 2}};
+  return {static_cast<std::uint32_t>(key) >> 3U,
+          Field::Wire::length_delimited,
+          0,
+          {start + 2, length},
+          {start, length + 2}};
 }
 
 template <class Visit>

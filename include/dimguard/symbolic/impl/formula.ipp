@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "dimguard/symbolic/formula.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 
@@ -142,11 +144,8 @@ DIMGUARD_INLINE std::vector<const Symbol*> symbols_of(Dim dim) {
   Dims found;
   detail::algebra::collect_symbols(dim, found);
   std::vector<const Symbol*> symbols(found.size());
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    symbols[i] = as_symbol(found[i]);
-    for (std::size_t j = i; j > 0 && symbols[j]->index < symbols[j - 1]->index; --j)
-      std::swap(symbols[j], symbols[j - 1]);
-  }
+  for (std::size_t i = 0; i < found.size(); ++i) symbols[i] = as_symbol(found[i]);
+  std::sort(symbols.begin(), symbols.end(), [](const Symbol* a, const Symbol* b) { return a->index < b->index; });
   return symbols;
 }
 

@@ -68,7 +68,8 @@ DIMGUARD_INLINE void Scope::wake(const Expr& subject, bool eliminated) {
       const Expr& right = is_number(knowledge.replacement) ? fact : *expr_of(knowledge.replacement);
       const std::uint64_t mask = fact.symbol_mask | right.symbol_mask;
       if (!knowledge.current || &fact == &subject || (subject.symbol_mask & ~mask) != 0) continue;
-      if (subject.symbol_end > std::max(fact.symbol_end, right.symbol_end)) continue;  // masks tell only 64 symbols apart
+      if (subject.symbol_end > std::max(fact.symbol_end, right.symbol_end))
+        continue;  // masks tell only 64 symbols apart
       if (suppositions_ > 0 ? !is_tractable(fact.dim) : !eliminated && fact.size > largest_searched) continue;
       if (suppositions_ > 0 && (mask & ~supposed_symbols_) != 0 && side_trips-- <= 0) continue;
       bool queued = false;

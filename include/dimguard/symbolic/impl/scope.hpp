@@ -229,8 +229,8 @@ inline constexpr int recent_facts = 48;
 /// of its own to a shared one, a question about one layer would otherwise go through them all.
 inline constexpr int side_facts = 4;
 
-/// The size past which a formula is judged by the ranges of its parts alone, and a fact is respelled only when a part of
-/// it is eliminated. Such formulas grow with each layer of a model, and each search would go through all of them.
+/// The size past which a formula is judged by the ranges of its parts alone, and a fact is respelled only when a part
+/// of it is eliminated. Such formulas grow with each layer of a model, and each search would go through all of them.
 inline constexpr std::uint32_t largest_searched = 128;
 
 /// Whether a formula is small enough for a proof by cases to have a chance.
