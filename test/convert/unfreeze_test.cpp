@@ -65,6 +65,7 @@ TEST_CASE("the batch is followed where it is merged, moved or squeezed away") {
        "float[batch, 1, 4, 4]",
        {},
        7},
+      {"g (float[1, 2] x) => (y) <float[1, 2] w = {1, 2}> { y = Sum(x, w, x) }", "float[batch, 2]", {}, 7},
       {"g (float[1, 3] x) => (y, s) { y = Neg(x)  s = Shape(y) }", "float[batch, 3], int64[2]"},
       {"g (float[1, seq, 4] x) => (y) <int64[3] s = {1, -1, 2}> { y = Reshape(x, s) }", "float[batch, 2 * seq, 2]"},
   });
@@ -125,6 +126,17 @@ TEST_CASE("branches and loops get the batch") {
               next = Add(h, e)  seen = Neg(next) }> })",
        "float[batch, 2], float[batch, 4, 2]"},
   });
+}
+
+TEST_CASE("a loop that never runs keeps the batch") {
+  const auto original = programs::make(R"(g (float[1, steps, 2] x) => (all) <float[1, 2] zero = {0, 0}> {
+    last, all = Scan(zero, x) <num_scan_inputs = 1, scan_input_axes = [1],
+      body = b (float[1, 2] h, float[1, 2] e) => (next, seen) { next = Add(h, e)  seen = Neg(next) }> })");
+  const auto [program, batching] = dg::unfreeze<Oblivious>(original);
+  const dg::CheckOptions options{.sizes = {{{"batch", 2}, {"steps", 0}}, {{"batch", 2}, {"steps", 3}}}};
+  const dg::CheckReport report = dg::verify_unfrozen(original, program, batching, options);
+  CHECK(report.passed());
+  CHECK(report.sizes.size() == 2);
 }
 
 TEST_CASE("the batch axes and their name can be chosen, or are declared") {

@@ -34,7 +34,7 @@ REASONS = (
     "differs between samples",
     "depends on each sample's data",
 )
-REASONS += ("there is no rule", "not known", "interleaves the samples")
+REASONS += ("there is no rule", "not known", "interleaves the samples", "has the size", "from its own result")
 Arrays = dict[str, np.ndarray]
 
 
@@ -78,9 +78,11 @@ def bake(graph: onnx.GraphProto, held: Arrays) -> None:
             graph.node.remove(node)
 
 
-def may_crash(model: onnx.ModelProto, held: Arrays) -> bool:
-    """ONNX Runtime divides by zero in an Einsum that sums nothing for several samples."""
-    return any(held[name].size == 0 for node in model.graph.node if node.op_type == "Einsum" for name in node.input)
+def fails_on_a_batch(model: onnx.ModelProto, held: Arrays) -> bool:
+    """With several samples, ONNX Runtime divides by zero in an Einsum of an empty operand, and does not broadcast a
+    MatMul of no matrices."""
+    operands = [(node.op_type, np.shape(held[name])) for node in model.graph.node for name in node.input if name]
+    return any(0 in {"Einsum": shape, "MatMul": shape[:-2]}.get(op, ()) for op, shape in operands)
 
 
 def freeze(model: onnx.ModelProto, batch: str, seed: int) -> Frozen | None:
@@ -90,7 +92,7 @@ def freeze(model: onnx.ModelProto, batch: str, seed: int) -> Frozen | None:
     runs = [
         (sizes, held)
         for sizes, held in runs_of(fixed, seed)
-        if follows_spec(fixed, held) and not may_crash(fixed, held)
+        if follows_spec(fixed, held) and not fails_on_a_batch(fixed, held)
     ]
     if not runs:
         return None
@@ -98,6 +100,8 @@ def freeze(model: onnx.ModelProto, batch: str, seed: int) -> Frozen | None:
     if rng.random() < 0.7:
         fixed, sizes = with_sizes(fixed, sizes), {}
         bake(fixed.graph, held)
+        if not any(runs_of(fixed, seed)):  # with numbers, ONNX Runtime's inference sees what its kernels let pass
+            return None
     names = {value.name: [dim.dim_param for dim in value.type.tensor_type.shape.dim] for value in model.graph.input}
     return Frozen(
         fixed, size, {name: dims.index(batch) if batch in dims else None for name, dims in names.items()}, sizes

@@ -99,10 +99,23 @@ class ControlFlowBatcher {
     if (each.kind == Layout::Joined && each.axis >= collected) ++each.axis;
     if (each.kind == Layout::Stacked) axis = as_number(collected) + 1;
     set_output(output, each);
-    if (each.kind == Layout::Joined || node_.op() == op::Scan) return;
-    const Dims sample = original.shape().to_dims();  // a Loop puts its iterations before the batch
-    data_.outputs[output]->type.shape = inserted(sample, 1, values_.batch);
-    values_.bind(original, values_.moved(node_.output(output), sample, 1, 0), each);
+    const Dims sample = values_.of(original).sample;
+    const bool is_behind = each.kind == Layout::Stacked && node_.op() == op::Loop;  // its iterations come first
+    const Layout given = is_behind ? Layout{Layout::Stacked, 1} : each;
+    Value result = node_.output(output);
+    if (is_behind) data_of(result)->type.shape = inserted(sample, 1, values_.batch);
+    if (!values_.out().proven(sample[collected] != 0)) result = with_stated_sizes(result, sample, given);
+    values_.bind(original, is_behind ? values_.moved(result, sample, 1, 0) : result, each);
+  }
+
+  /// Without an iteration, a runtime gives 0 for each size that is no number, and so for the batch.
+  Value with_stated_sizes(Value collected, const Dims& sample, const Layout& layout) const {
+    Dims target = sample;
+    for (Dim& size : target) size = constant(size) ? size : Dim(0);  // which a Reshape copies
+    target = layout.kind == Layout::Stacked ? inserted(target, layout.axis, values_.batch) : values_.full_shape(target, layout);
+    const Value result = values_.out().add(op::Reshape, {collected, values_.out().shape_value(target)});
+    data_of(result)->type.shape = collected.shape();
+    return result;
   }
 
   void iterate() {

@@ -46,6 +46,10 @@ inline Dims inserted(Dims dims, std::size_t place, Dim size) {
   return dims;
 }
 
+inline Value cast_to(Emitter& out, Value value, ElementType type) {
+  return value.element_type() == type ? value : out.add(op::Cast, {value}, {{"to", type}});
+}
+
 /// Makes the nodes that change layouts. They go last in the current graph.
 class Arranger {
  public:
@@ -179,10 +183,10 @@ class Arranger {
     }
     Ints row(shape.size(), 1);
     row.back() = -1;
-    Dims counts(shape.size(), 1);  // puts the zeros where they will be copied from
-    for (const std::size_t axis : zeros) counts[axis] = indicator(shape[axis] != 0);
-    const Value ready = to.add(op::Tile, {to.add(op::Reshape, {value, to.integers(row)}), to.shape_value(counts)});
-    return to.add(op::Reshape, {ready, to.shape_value(shape)});
+    const Value target = to.shape_value(shape);
+    // Puts the zeros where they will be copied from. Integers can't be compared before opset 9.
+    const Value counts = cast_to(to, cast_to(to, target, ElementType::Bool), ElementType::Int64);
+    return to.add(op::Reshape, {to.add(op::Tile, {to.add(op::Reshape, {value, to.integers(row)}), counts}), target});
   }
 
   Value spread(const Batched& given, const Layout& wanted) {

@@ -5,10 +5,6 @@
 
 namespace dimguard::detail::batching {
 
-inline Value cast_to(Emitter& out, Value value, ElementType type) {
-  return value.element_type() == type ? value : out.add(op::Cast, {value}, {{"to", type}});
-}
-
 /// An integer list with `size` at one place.
 inline Value with_element(Emitter& out, Value list, std::size_t place, Dim size) {
   const ElementType type = list.element_type();

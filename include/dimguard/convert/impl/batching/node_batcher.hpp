@@ -24,6 +24,10 @@ class NodeBatcher {
 
   /// Why there is no way.
   std::string obstacle() const {
+    for (const Value input : node_.inputs()) {
+      if (input && input.type().is_tensor() && !input.shape().ranked())
+        return concat("the rank of ", quote(input.name()), " is not known");
+    }
     if (values_.frozen > 1 && (node_.op() != op::Other || !lanes_.empty() || along_of(node_))) return values_.mixing();
     for (const std::size_t input : varying_) {
       if (!lanes_.empty() && std::ranges::none_of(lanes_, [&](const Lane& lane) { return lane.find(input); })) {

@@ -192,6 +192,11 @@ inline std::optional<Along> along_of(Node node) {
     case op::RandomNormalLike:
     case op::RandomUniformLike:
       return Along();
+    case op::Max:
+    case op::Mean:
+    case op::Min:
+    case op::Sum:  // they broadcast from opset 8
+      return node.opset() < 8 ? std::optional(Along{.operands = counting(0, node.input_count())}) : std::nullopt;
     case op::Softmax:
     case op::LogSoftmax:
     case op::Hardmax:

@@ -197,7 +197,9 @@ class Stacker {
   /// Stacked indices into samples of `size` each, as indices into those samples joined.
   Value into_joined(const Batched& indices, Dim size) const {
     const Value own = cast_to(out_, arranger_.stacked(indices), ElementType::Int64);
-    const Value is_negative = cast_to(out_, out_.add(op::Less, {own, out_.size_value(0)}), ElementType::Int64);
+    const ElementType comparable = out_.opset() >= 9 ? ElementType::Int64 : ElementType::Float;
+    const Value is_below = out_.add(op::Less, {cast_to(out_, own, comparable), out_.scalar(comparable, 0)});
+    const Value is_negative = cast_to(out_, is_below, ElementType::Int64);
     const Value forward = out_.add(op::Add, {own, out_.add(op::Mul, {is_negative, out_.size_value(size)})});
     return out_.add(op::Add, {forward, arranger_.offsets(size, indices.sample.size())});
   }
