@@ -153,9 +153,27 @@ TEST_CASE("the batch axes and their name can be chosen, or are declared") {
       {step, "the batch axes of 'x' and 'state' have the sizes 1 and 2"},
       {step, "did you mean 'state'?", {.axes = {{"stat", 1}}}},
       {step, "input 'state' has no axis 3", {.axes = {{"state", 3}}}},
+      {step, "must not start with a digit", {.name = "3", .axes = {{"state", 1}, {"gain", std::nullopt}}}},
+      {"g (float[0, 3] x) => (y) { y = Neg(x) }", "the batch axis of 'x' is empty"},
       {"g (float x) => (y) { y = Neg(x) }", "no input has a batch axis"},
       {"g (float[1, batch] x) => (y) { y = Neg(x) }", "axis 1 of input 'x' is called 'batch'"},
   });
+}
+
+TEST_CASE("a doubtful axis and a lifted range are reported") {
+  const auto findings = [](const dg::AnyProgram& original) {
+    return join(dg::unfreeze<Oblivious>(original).program.findings());
+  };
+  const auto recording = [](const char* range) {
+    return dg::parse<Oblivious>(
+        concat(R"(<ir_version: 10, opset_import: ["": 18], metadata_props: ["dimguard.ranges": ")", range,
+               R"("]> g (float[n, s] x) => (y) { y = Neg(x) })"));
+  };
+  CHECK(contains(findings(programs::make("g (float[time, 1, 3] x) => (y) { y = Neg(x) }")), "--batch-axis x=1"));
+  CHECK(contains(findings(recording("n <= 9")), "no longer held to n <= 9"));
+  CHECK(findings(recording("s <= 9")).empty());
+  const auto kept = dg::unfreeze<Oblivious>(recording("s <= 9")).program;
+  CHECK(kept.proven(kept.dim("s") <= 9));
 }
 
 TEST_CASE("above a frozen size of 1, the samples must be proven apart") {

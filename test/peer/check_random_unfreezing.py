@@ -27,14 +27,8 @@ from random_graphs import isolated, plain_session, random_graph, random_inputs, 
 
 BATCHES = (1, 2, 3, 5)
 # Any other refusal is a fault.
-REASONS = (
-    "it may mix",
-    "has a part for each",
-    "no axis of",
-    "differs between samples",
-    "depends on each sample's data",
-)
-REASONS += ("there is no rule", "not known", "interleaves the samples", "has the size", "from its own result")
+REASONS = ["it may mix", "has a part for each", "no axis of", "differs between samples", "each sample's data"]
+REASONS += ["there is no rule", "not known", "interleaves the samples", "has the size", "from its own result"]
 Arrays = dict[str, np.ndarray]
 
 

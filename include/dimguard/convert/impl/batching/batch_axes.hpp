@@ -25,6 +25,7 @@ class BatchAxisFinder {
       if (!declared.value) labels.insert(declared.name);
       const bool has_own_name = !declared.value && declared.name != concat(input.name(), "_dim", *axis);
       if (has_own_name && batching.dimension.empty()) batching.dimension = declared.name;
+      if (input.shape()[*axis].is(0)) throw UsageError(concat("the batch axis of ", quote(input.name()), " is empty"));
       const std::int64_t size = std::max<std::int64_t>(state_.facts().bounds(input.shape()[*axis]).min, 1);
       const bool is_fixed = static_cast<bool>(constant(state_.facts().simplify(input.shape()[*axis])));
       if (first && is_fixed && size != batching.frozen_at) {
@@ -39,9 +40,13 @@ class BatchAxisFinder {
     }
     if (std::ranges::none_of(batching.inputs, [](const BatchAxis& input) { return input.axis.has_value(); }))
       throw UsageError("no input has a batch axis");
+    if (options_.name.find_first_of("0123456789") == 0)
+      throw UsageError(concat("the batch's name ", quote(options_.name), " must not start with a digit"));
     if (!options_.name.empty()) batching.dimension = options_.name;
     if (batching.dimension.empty()) batching.dimension = "batch";
     refuse_other_uses(batching);
+    note_if_lifted(state_.recorded_ranges);
+    for (const Guard& guard : state_.guards) note_if_lifted(guard.cond);
     if (first && batching.frozen_at > 1 && !options_.axes.contains(first.name()))
       advice = concat("; if the batch is not the axis of size ", batching.frozen_at, " in ", quote(first.name()),
                       ", use --batch-axis");
@@ -49,10 +54,21 @@ class BatchAxisFinder {
   }
 
   std::set<std::string> labels;   ///< what the inputs call their batch axes
-  std::vector<Finding> findings;  ///< doubts about the choice
+  std::vector<Finding> findings;  ///< about the choice
   std::string advice;             ///< for the end of a refusal
 
  private:
+  /// Each group of samples meets the condition as the original's batch did, so the whole batch need not.
+  void note_if_lifted(Cond cond) {
+    const auto at = [&](std::int64_t size) {
+      return substitute(indicator(cond),
+                        [&](const Symbol& symbol) { return labels.contains(symbol.name) ? Dim(size) : symbol.dim; });
+    };
+    if (identical(at(1), at(2)) && identical(at(1), at(1 << 20))) return;
+    findings.push_back(
+        {Level::Note, "lifted-condition", concat("the batch is no longer held to ", printable(to_string(cond)))});
+  }
+
   /// Recurrent layers take [time, batch, features], and time steps would silently become samples.
   void doubt(Value input) {
     if (!input.shape().has_rank(3) || !input.shape()[1].is(1)) return;

@@ -112,7 +112,8 @@ class ControlFlowBatcher {
   Value with_stated_sizes(Value collected, const Dims& sample, const Layout& layout) const {
     Dims target = sample;
     for (Dim& size : target) size = constant(size) ? size : Dim(0);  // which a Reshape copies
-    target = layout.kind == Layout::Stacked ? inserted(target, layout.axis, values_.batch) : values_.full_shape(target, layout);
+    target = layout.kind == Layout::Stacked ? inserted(target, layout.axis, values_.batch)
+                                            : values_.full_shape(target, layout);
     const Value result = values_.out().add(op::Reshape, {collected, values_.out().shape_value(target)});
     data_of(result)->type.shape = collected.shape();
     return result;

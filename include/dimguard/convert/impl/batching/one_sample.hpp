@@ -58,7 +58,7 @@ class OneSample {
 
  private:
   static std::optional<Tensor> repeated_part(const Tensor& whole, SampleAxis along, std::size_t parts) {
-    const Tensor first = sample_of(whole, along, parts, 0);
+    Tensor first = sample_of(whole, along, parts, 0);
     for (std::size_t index = 1; index < parts; ++index) {
       if (!identical(first, sample_of(whole, along, parts, index))) return std::nullopt;
     }
