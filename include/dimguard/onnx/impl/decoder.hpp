@@ -93,7 +93,7 @@ inline Field take_field(std::string_view& message) {
       throw Malformed();
   }
   if (length > message.size()) throw protozero::end_of_buffer_exception();
-  field.payload = {message.data(), length};
+  field.payload = message.substr(0, length);
   message.remove_prefix(length);
   field.encoded = {start.data(), start.size() - message.size()};
   return field;

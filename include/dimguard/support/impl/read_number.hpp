@@ -21,8 +21,9 @@ std::from_chars_result read_number(std::string_view text, Number& number) {
 template <std::floating_point Number>
 std::from_chars_result read_number(std::string_view text, Number& number) {
   static const locale_t plain = ::newlocale(LC_ALL_MASK, "C", nullptr);
+  const char* const start = text.data();
   // strtod would also take leading space, a plus sign and hexadecimal digits.
-  if (text.empty() || text[0] <= ' ' || text[0] == '+') return {text.data(), std::errc::invalid_argument};
+  if (text.empty() || text[0] <= ' ' || text[0] == '+') return {start, std::errc::invalid_argument};
   const std::string word(text.substr(0, text.find_first_of("xX")));
   char* end = nullptr;
   errno = 0;
@@ -32,8 +33,8 @@ std::from_chars_result read_number(std::string_view text, Number& number) {
   } else {
     read = ::strtod_l(word.c_str(), &end, plain);
   }
-  const char* const stop = text.data() + (end - word.c_str());
-  if (stop == text.data()) return {stop, std::errc::invalid_argument};
+  const char* const stop = start + (end - word.c_str());
+  if (stop == start) return {stop, std::errc::invalid_argument};
   if (errno == ERANGE && (read == 0 || std::isinf(read))) return {stop, std::errc::result_out_of_range};
   number = read;
   return {stop, std::errc()};
