@@ -9,6 +9,7 @@
 #include "dimguard/infer/explain.hpp"
 #include "dimguard/program/save.hpp"
 #include "dimguard/support/text.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli {
 
