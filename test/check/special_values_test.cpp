@@ -70,6 +70,14 @@ TEST_CASE("sizes that only the branches need are found") {
   CHECK(verified({pooled.model, "Exp", "Exp"}).passed());
 }
 
+TEST_CASE("a branch may need one size to be large and two others to be equal") {
+  const auto model = make(R"(g (float[a, 1, n] x, float[b, 1, 1] state, bool c) => (y) <int64[3] sizes = {1, 1, 128}> {
+      w = ConstantOfShape(sizes)
+      y = If(c) <then_branch = p () => (u) { s = Conv(x, w)  u = Concat<axis = 2>(s, state) },
+                 else_branch = q () => (v) { t = Conv(x, w)  v = Concat<axis = 2>(state, t) }> })");
+  CHECK(verify(model, model).passed());
+}
+
 TEST_CASE("what no input reached is said") {
   const char* const nowhere = "a = Abs(x)  e = Exp(a)  m = Neg(e)  y = Sqrt(m) }";
   const auto only_nan = make(concat("g (float[n] x) => (float[n] y) { ", nowhere));

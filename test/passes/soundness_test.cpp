@@ -110,6 +110,29 @@ TEST_CASE("what runtimes compute in their own way is left to them") {
   CHECK(left_of("float[n] x", "y = Cast<to = 6>(large)") == "Cast");
 }
 
+TEST_CASE("ONNX Runtime is left its own quantization of float16, and gets no empty constant to add") {
+  const auto quantized = [](const char* type, const char* number) {
+    return left_of("uint8 x",
+                   concat("h = Constant<value = ", type, " {", number, "}>() q = QuantizeLinear(h, h) y = Max(x, q)"),
+                   21);
+  };
+  CHECK(quantized("float", "1") == "Max");
+  CHECK(quantized("float16", "15360") == "QuantizeLinear Max");
+  CHECK(left_of("float[n] x", "e = ConstantOfShape(l0) y = Add(x, e)") == "ConstantOfShape Max");
+}
+
+TEST_CASE("before opset 9, sizes are not ordered as integers") {
+  const auto result = optimized(programs::make(R"(g (float[a, 1] x) => (y) <int64[1] first = {0}, int64[1] second = {1},
+      int64[1] rest = {-1}> { s = Shape(x)  p = Gather(s, first)  q = Gather(s, second)  n = Mul(p, q)
+      t = Concat<axis = 0>(rest, n)  r = Reshape(x, t)  u = Shape(r)  y = Slice<starts = [0], ends = [1]>(u) })",
+                                               {}, 7));
+  const auto is_of_integers = [](dg::Node each) {
+    return (each.op() == dg::op::Less || each.op() == dg::op::Greater) &&
+           each.input(0).element_type() == dg::ElementType::Int64;
+  };
+  CHECK(std::ranges::none_of(result.graph().nodes(), is_of_integers));
+}
+
 TEST_CASE("a decomposed Clip keeps the bound that is left out") {
   auto program = programs::make("g (float[n] x) => (y) <float low = {0}> { y = Clip(x, low) }");
   dg::Pipeline{dg::passes::Decompose{dg::passes::Decomposition::All}}.run(program);

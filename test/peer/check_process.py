@@ -77,6 +77,10 @@ def runtime() -> Iterator[Check]:
     yield "it is found beside a Python", found.returncode == 0
     missing = run(*words, "--backend", "onnxruntime", DIMGUARD_ONNXRUNTIME="./nowhere.so")
     yield "a missing library is named", missing.returncode == 2 and b"nowhere.so" in missing.stderr
+    Path("norm.onnxtxt").write_text(HEADER + "g (float[n, m] x) => (float[n, m] y) { y = LpNormalization(x) }")
+    pair = ("verify", "norm.onnxtxt", "norm.onnxtxt", "--backend", "onnxruntime")
+    survived = run(*pair, "--sizes", "n=2,m=0", "--sizes", "n=2,m=2")
+    yield "its crash costs one run", survived.returncode == 0 and b"ONNX Runtime crashes" in survived.stderr
     for code in (TensorProto.INT2, TensorProto.UINT2):
         stored = numpy_helper.from_array(np.array([0, 1, 1, 0, 1], np.int8), "x")
         cast, y = helper.make_node("Cast", ["x"], ["y"], to=code), helper.make_tensor_value_info("y", code, [5])

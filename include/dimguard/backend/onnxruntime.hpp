@@ -13,6 +13,9 @@ struct OnnxRuntime {
   bool optimize = false;
   /// Threads for one operator; 0 leaves the choice to it.
   int threads = 1;
+  /// Whether inputs that have no elements are first tried in a child process. Some of its kernels crash on them, and
+  /// that then becomes an `EvaluationError`. It needs `threads` to be 1.
+  bool rehearse_empty_inputs = false;
 
   /// Its name in reports.
   static std::string name() { return "onnxruntime"; }

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 
 #include "dimguard/backend/impl/onnxruntime_library.hpp"
 #include "dimguard/backend/onnxruntime.hpp"
@@ -192,6 +197,24 @@ class OnnxRuntimeSession {
   std::shared_ptr<ort::Session> session_;
 };
 
+/// Whether the run ends by a signal, when a copy of this process makes it.
+inline bool crashes_on(const OnnxRuntimeSession& session, const Data& inputs) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    const rlimit no_core_file{0, 0};
+    ::setrlimit(RLIMIT_CORE, &no_core_file);
+    ::close(STDERR_FILENO);
+    try {
+      session.run(inputs);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the real run throws it again
+    }
+    ::_exit(0);
+  }
+  int status = 0;
+  while (child > 0 && ::waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return status != 0;
+}
+
 }  // namespace dimguard::detail
 
 namespace dimguard {
@@ -206,7 +229,15 @@ DIMGUARD_INLINE bool OnnxRuntime::is_available() {
 }
 
 DIMGUARD_INLINE std::function<Data(const Data&)> OnnxRuntime::prepare(const ModelView& model) const {
-  return [session = detail::OnnxRuntimeSession(model, *this)](const Data& inputs) { return session.run(inputs); };
+  const bool rehearses = rehearse_empty_inputs;
+  if (rehearses && threads != 1)
+    throw UsageError("rehearse_empty_inputs needs threads = 1, since a child process has one");
+  return [session = detail::OnnxRuntimeSession(model, *this), rehearses](const Data& inputs) {
+    const auto is_empty = [](const Datum& input) { return input.is_tensor() && input.tensor().count() == 0; };
+    if (rehearses && std::ranges::any_of(inputs, is_empty) && detail::crashes_on(session, inputs))
+      throw EvaluationError("ONNX Runtime crashes on these inputs, of which one is empty");
+    return session.run(inputs);
+  };
 }
 
 }  // namespace dimguard

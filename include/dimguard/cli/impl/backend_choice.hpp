@@ -15,7 +15,7 @@ inline Option backend_option() {
 
 /// What `--backend` names. The evaluator runs under `options`.
 inline AnyBackend chosen_backend(const Arguments& arguments, RunOptions options = {}) {
-  if (arguments.text("--backend") == OnnxRuntime::name()) return OnnxRuntime{};
+  if (arguments.text("--backend") == OnnxRuntime::name()) return OnnxRuntime{.rehearse_empty_inputs = true};
   return Evaluator{std::move(options)};
 }
 

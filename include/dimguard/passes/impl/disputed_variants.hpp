@@ -63,6 +63,8 @@ inline bool is_disputed_variant(Node node) {
       return true;
     case op::OneHot:  // counts negative indices from the end, also before opset 11
       return node.opset() < 11;
+    case op::QuantizeLinear:  // truncates a float16 quotient
+      return node.input(0).element_type() == ElementType::Float16;
     case op::ReduceLogSum:  // rounds each term of an integer type
     case op::ReduceLogSumExp:
       return is_integer(node.input(0).element_type());

@@ -151,11 +151,19 @@ inline Result folded(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   return result;
 }
 
+/// Also a fill that is left to the runtime, which folds it.
+inline bool is_empty_constant(Value value) {
+  if (value.tensor() != nullptr) return value.tensor()->count() == 0;
+  const Node fill = value.producer();
+  return fill && is_empty_fill(fill) && fill.input(0).tensor() != nullptr &&
+         (!fill.input(1) || fill.input(1).tensor() != nullptr);
+}
+
 /// ONNX Runtime's optimizer drops arithmetic with an empty constant, and with it the broadcast. The result has no
 /// elements, so any operator that broadcasts gives it.
 inline bool is_empty_for_max(Node node, Value operand) {
   const ElementType type = operand.element_type();
-  return operand.tensor()->count() == 0 &&
+  return is_empty_constant(operand) &&
          (is_floating(type) ? node.opset() >= 8 : node.opset() >= 12 && bit_width(type) >= 32);
 }
 
@@ -172,9 +180,9 @@ DIMGUARD_INLINE void FoldConstants::operator()(Rewriter<needs>& rw) const {
                .unless("runtimes disagree on its result", is_left_to_the_runtime, matched)
                .unless("it may take long", may_take_long, matched)
                .to([&](BasicRewriter& rewriter, Node node) { return folded(rewriter, node, growth); }, matched),
-           rule("empty-operand", arithmetic(before, c, after))
-               .when("the constant is empty, and the opset has Max for its type", is_empty_for_max, matched, c)
-               .to(Max(before, c, after)))(rw);
+           rule("empty-operand", arithmetic(before, x, after))
+               .when("the constant is empty, and the opset has Max for its type", is_empty_for_max, matched, x)
+               .to(Max(before, x, after)))(rw);
 }
 
 }  // namespace dimguard::passes

@@ -164,6 +164,14 @@ class Emitter::SizeComputer {
   }
   Value remainder(Dim a, Dim b) { return make(op::Mod, {number(a), divisor(b)}); }
 
+  /// Less and Greater take integers from opset 9.
+  Value ordered(Op op, Values pair) {
+    if (out_.opset() < 9) {
+      for (Value& each : pair) each = make(op::Cast, {each}, {{"to", ElementType::Double}});
+    }
+    return make(op, pair);
+  }
+
   /// Min and Max take integers from opset 12.
   Value extreme(Op op, const Values& pair) {
     if (out_.opset() >= 12) return make(op, pair);
@@ -208,10 +216,10 @@ class Emitter::SizeComputer {
       case Syntax::NotEqual:
         return make(op::Not, {make(op::Equal, {number(x[0]), number(x[1])})});
       case Syntax::Less:
-        return make(op::Less, {number(x[0]), number(x[1])});
+        return ordered(op::Less, {number(x[0]), number(x[1])});
       case Syntax::LessEqual:
         if (out_.has(op::LessOrEqual)) return make(op::LessOrEqual, {number(x[0]), number(x[1])});
-        return make(op::Not, {make(op::Greater, {number(x[0]), number(x[1])})});
+        return make(op::Not, {ordered(op::Greater, {number(x[0]), number(x[1])})});
       case Syntax::And:
         return make(op::And, {truth(x[0]), truth(x[1])});
       case Syntax::Or:

@@ -67,13 +67,17 @@ class SizeChoice {
   }
 
   /// For sizes at which the program fails although inference knows no reason, as it knows none inside a branch. Doubles
-  /// one dimension, or all but the first, until `runs` accepts the sizes. Unless it may `search`, it only tries what
-  /// has worked before.
+  /// one dimension, or all but the first, until `runs` accepts the sizes; failing that, it also makes the others equal,
+  /// as two unnamed batch sizes must be. Unless it may `search`, it only tries what has worked before.
   std::optional<Ints> grow(const Ints& sizes, const std::function<bool(const Ints&)>& runs, bool search) {
     const std::vector<std::size_t>& free = search_.free();
     if (!is_open_ || free.empty()) return std::nullopt;
     const auto grown = [&](const Growth& growth, bool keeps_differences) -> std::optional<Ints> {
       Ints larger = sizes;
+      if (growth.ties_others) {
+        const std::int64_t common = sizes[free[free[0] == growth.dimensions[0] ? 1 : 0]];
+        for (const std::size_t i : free) larger = search_.with(larger, i, common);
+      }
       for (const std::size_t i : growth.dimensions)
         larger = search_.with(larger, i, growth.size + (keeps_differences ? sizes[i] : 0));
       if (!search_.admits(larger) || largest_tensor(larger) > most_elements_ / 4 || !runs(larger)) return std::nullopt;
@@ -88,12 +92,16 @@ class SizeChoice {
     std::vector<std::vector<std::size_t>> groups;
     for (std::size_t i = 0; i < std::min<std::size_t>(free.size(), 6); ++i) groups.push_back({free[i]});
     if (free.size() > 2) groups.emplace_back(free.begin() + 1, free.end());
-    for (std::int64_t size = 8; size <= 16384; size *= 2) {
-      for (const std::vector<std::size_t>& group : groups) {
-        std::optional<Ints> found = grown({group, size}, false);
-        if (!found) continue;
-        growths_.push_back({group, size});
-        return found;
+    for (const bool ties_others : {false, true}) {
+      for (std::int64_t size = 8; size <= 16384; size *= 2) {
+        for (const std::vector<std::size_t>& group : groups) {
+          if (ties_others && free.size() < group.size() + 2) continue;
+          const Growth growth{group, size, ties_others};
+          std::optional<Ints> found = grown(growth, false);
+          if (!found) continue;
+          growths_.push_back(growth);
+          return found;
+        }
       }
     }
     ++failed_growths_;
@@ -152,6 +160,7 @@ class SizeChoice {
   struct Growth {
     std::vector<std::size_t> dimensions;
     std::int64_t size;
+    bool ties_others;
   };
 
   struct Mend {

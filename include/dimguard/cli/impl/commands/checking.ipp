@@ -69,7 +69,7 @@ DIMGUARD_INLINE CheckReport verify_on_any_backend(const Invocation& invocation,
                                                   const std::function<CheckReport()>& check, CheckOptions& options) {
   CheckReport report = check();
   if (report.compared > 0 || !compared_nothing(report) || invocation.arguments.has("--backend")) return report;
-  options.backend = OnnxRuntime{};
+  options.backend = OnnxRuntime{.rehearse_empty_inputs = true};
   std::string outcome;
   try {
     CheckReport second = check();

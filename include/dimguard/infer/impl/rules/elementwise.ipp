@@ -1,6 +1,7 @@
 // Operators that work element by element, with broadcasting, and casts.
 #pragma once
 
+#include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/families.hpp"
 #include "dimguard/infer/impl/rules/followed.hpp"
 
@@ -79,8 +80,10 @@ inline void infer_clip(ShapeContext& ctx) {
   if (ctx.node().opset() >= 11) follow_elementwise(ctx, type, ctx.shape(0));
 }
 
+/// The spec broadcasts only the slope. ONNX Runtime broadcasts both ways, so that is asked of a pass's nodes alone.
 inline void infer_prelu(ShapeContext& ctx) {
-  require_broadcast_to(ctx, 1, ctx.shape(0));
+  if (frame_of(ctx).scope.unproven != nullptr) require_broadcast_to(ctx, 1, ctx.shape(0));
+  if (ctx.shape(1).ranked()) return infer_broadcasting(ctx);
   ctx.set_output(0, shared_type(ctx), ctx.shape(0));
 }
 
