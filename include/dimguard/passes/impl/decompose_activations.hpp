@@ -3,8 +3,8 @@
 
 #include <numbers>
 
-#include "dimguard/ir/impl/largest_finite.hpp"
 #include "dimguard/pass.hpp"
+#include "dimguard/rewrite/helpers/constants.hpp"
 
 namespace dimguard::passes::detail::decomposition {
 
@@ -103,7 +103,7 @@ inline Values clip(BasicRewriter& rw, Node node) {
   const ElementType type = node.input(0).element_type();
   // A bound that is left out is the last finite number, so it still clips an infinity.
   const auto bounded = [&](Op code, Value x, Value bound, double sign) {
-    if (!bound && is_floating(type)) bound = rw.scalar(type, sign * dimguard::detail::largest_finite(type));
+    if (!bound && is_floating(type)) bound = rw.scalar(type, sign * rewriting::largest_number(type));
     return bound ? rw.add(code, {x, bound}) : x;
   };
   return {bounded(op::Min, bounded(op::Max, node.input(0), node.input(1), -1), node.input(2), 1)};

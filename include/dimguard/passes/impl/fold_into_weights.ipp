@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "dimguard/ir/impl/largest_finite.hpp"
 #include "dimguard/passes/fold_into_weights.hpp"
 #include "dimguard/passes/impl/runtime_fusions.hpp"
 
@@ -92,7 +91,7 @@ inline std::optional<Layer> layer_behind(Value value, Node reader) {
 /// The numbers as a tensor, unless one of them is or becomes NaN or infinite, or is too small to keep all its digits.
 inline std::optional<Tensor> faithful_tensor(ElementType type, const Ints& sizes, const Reals& numbers) {
   const bool is_half = type == ElementType::Float16;
-  const double largest = dimguard::detail::largest_finite(type);
+  const double largest = largest_number(type);
   const double least_normal = is_half ? 0x1p-14 : type == ElementType::Float ? 0x1p-126 : 0x1p-1022;
   const auto fits = [&](double x) { return x == 0 || (std::abs(x) >= least_normal && std::abs(x) <= largest); };
   if (!std::all_of(numbers.begin(), numbers.end(), fits)) return std::nullopt;

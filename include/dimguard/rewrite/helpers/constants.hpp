@@ -14,6 +14,9 @@ DIMGUARD_INLINE bool is_exotic(ElementType type);
 /// The floating-point types for which every runtime has Gemm and Conv.
 DIMGUARD_INLINE bool is_common_float(ElementType type);
 
+/// The largest finite number of float16, bfloat16, float or double.
+DIMGUARD_INLINE double largest_number(ElementType type);
+
 /// The largest constant term that a rule may move within a sum. A larger one absorbs the digits of what it is added to,
 /// so that the order shows: `(x + 1e9) - 1e9` is 0, and `(x + 12582912) - 12582912` is a way to round.
 DIMGUARD_INLINE double largest_movable_term(ElementType type);

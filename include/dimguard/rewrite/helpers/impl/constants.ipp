@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dimguard/ir/impl/largest_finite.hpp"
 #include "dimguard/rewrite/helpers/constants.hpp"
 #include "dimguard/support/limits.hpp"
 
@@ -33,6 +34,8 @@ DIMGUARD_INLINE bool is_exotic(ElementType type) { return type != ElementType::S
 DIMGUARD_INLINE bool is_common_float(ElementType type) {
   return type == ElementType::Float || type == ElementType::Double || type == ElementType::Float16;
 }
+
+DIMGUARD_INLINE double largest_number(ElementType type) { return detail::largest_finite(type); }
 
 DIMGUARD_INLINE double largest_movable_term(ElementType type) {
   return type == ElementType::Float16 ? 16 : type == ElementType::Float ? 0x1p9 : 0x1p24;
