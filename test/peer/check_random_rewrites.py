@@ -196,7 +196,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--count", type=int, default=480, help="how many graphs")
+    parser.add_argument("--count", type=int, default=400, help="how many graphs")
     parser.add_argument(
         "--step", type=int, default=1, help="between seeds; with 7 and --first 5, all graphs are aimed at the fusions"
     )

@@ -147,7 +147,8 @@ def rotary(g: Builder) -> None:
         return
     angles = paired(angles, angles if g.chance(0.9) else g.add("Neg", angles), interleaves ^ g.chance(0.1))
     cos, sin = (scaled(g, g.add(op, angles), 0.2) for op in ("Cos", "Sin"))
-    turned = paired(*([g.add("Neg", second), first][:: 1 if g.chance(0.93) else -1]), interleaves ^ g.chance(0.05))
+    left, right = [g.add("Neg", second), first][:: 1 if g.chance(0.93) else -1]
+    turned = paired(left, right, interleaves ^ g.chance(0.05))
     combine(g, "Add", combine(g, "Mul", x, cos), combine(g, "Mul", turned, sin))
 
 
@@ -157,11 +158,11 @@ def quantized(g: Builder, x: Value, between: Callable[[Value], Value] = lambda x
     size = x.dims[axis]
     sizes = [size] if isinstance(size, int) and g.opset >= 13 and g.chance(0.2) else []
     scale = g.constant(np.reshape([g.rng.choice((0.25, 0.5)) for _ in range(int(np.prod(sizes)))], sizes), FLOAT)
-    arguments, attributes = (scale, g.constant(np.full(sizes, 3), dtype)), {"axis": axis} if sizes else {}
+    zero, along = g.constant(np.full(sizes, 3), dtype), axis if sizes else None
 
     def round_trip(y: Value) -> Value:
-        y = g.add("QuantizeLinear", y, *arguments, dtype=dtype, **attributes)
-        return g.add("DequantizeLinear", y, *arguments, dtype=FLOAT, **attributes)
+        y = g.add("QuantizeLinear", y, scale, zero, dtype=dtype, axis=along)
+        return g.add("DequantizeLinear", y, scale, zero, dtype=FLOAT, axis=along)
 
     return round_trip(between(round_trip(x)))
 

@@ -32,36 +32,27 @@ class MinimumCut {
 
   /// By vertex, whether it is on the side of `source`. Of all cheapest cuts, this has the fewest that are.
   std::vector<bool> side_of(std::size_t source, std::size_t sink) {
+    std::vector<std::size_t> reached_by(leaving_.size());
     for (;;) {
       std::vector<bool> reached(leaving_.size());
-      std::vector<std::size_t> reached_by(leaving_.size());
       std::vector<std::size_t> queue{source};
-      reached[source] = true;
       std::vector<std::size_t> into_sink;
+      reached[source] = true;
       for (std::size_t done = 0; done < queue.size(); ++done) {
         for (const std::size_t arc : leaving_[queue[done]]) {
           const auto [to, room] = arcs_[arc];
-          if (room == 0 || reached[to]) continue;
-          if (to == sink) {
-            into_sink.push_back(arc);
-            continue;
-          }
+          if (room > 0 && to == sink) into_sink.push_back(arc);
+          if (room == 0 || to == sink || reached[to]) continue;
           reached[to] = true;
           reached_by[to] = arc;
           queue.push_back(to);
         }
       }
       if (into_sink.empty()) return reached;
-      // One search serves all the paths that it found, or a model would take one for each of its layers.
-      for (const std::size_t last : into_sink) {
-        reached_by[sink] = last;
-        std::int64_t flow = uncuttable;
-        for (std::size_t at = sink; at != source && flow > 0; at = arcs_[reached_by[at] ^ 1U].to)
-          flow = std::min(flow, arcs_[reached_by[at]].room);
-        for (std::size_t at = sink; at != source && flow > 0; at = arcs_[reached_by[at] ^ 1U].to) {
-          arcs_[reached_by[at]].room -= flow;
-          arcs_[reached_by[at] ^ 1U].room += flow;
-        }
+      // One search serves all its paths, or a region through many layers would take a search for each.
+      for (const std::size_t arc : into_sink) {
+        reached_by[sink] = arc;
+        fill_path(source, sink, reached_by);
       }
     }
   }
@@ -78,6 +69,16 @@ class MinimumCut {
     arcs_.push_back({to, room});
     leaving_[to].push_back(arcs_.size());
     arcs_.push_back({from, 0});
+  }
+
+  void fill_path(std::size_t source, std::size_t sink, const std::vector<std::size_t>& reached_by) {
+    std::int64_t flow = uncuttable;
+    for (std::size_t at = sink; at != source; at = arcs_[reached_by[at] ^ 1U].to)
+      flow = std::min(flow, arcs_[reached_by[at]].room);
+    for (std::size_t at = sink; at != source; at = arcs_[reached_by[at] ^ 1U].to) {
+      arcs_[reached_by[at]].room -= flow;
+      arcs_[reached_by[at] ^ 1U].room += flow;
+    }
   }
 
   std::vector<Arc> arcs_;
