@@ -21,7 +21,7 @@ import sys
 import tempfile
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -99,6 +99,23 @@ def weight(*shape: int) -> Array:
     return torch.tensor((np.random.default_rng(shape).normal(size=shape) / 2).tolist())
 
 
+@torch.library.custom_op("transformers::grouped_mm_fallback", mutates_args=())
+def grouped_product(rows: torch.Tensor, matrices: torch.Tensor, offs: torch.Tensor) -> torch.Tensor:
+    """Hugging Face's name for aten._grouped_mm, which PyTorch exports only in bfloat16."""
+    return torch._grouped_mm(rows, matrices, offs).where(torch.arange(len(rows))[:, None] < offs[-1], 0)
+
+
+@torch.library.custom_op("compare::kept", mutates_args=())
+def kept(name: str, tensor: torch.Tensor | None, numbers: Sequence[int]) -> int:
+    """Stands in for a call that tracing would evaluate, and becomes that call in the archive."""
+    return eval(name, SCOPE)(*[tensor][: tensor is not None], *numbers) or 0
+
+
+grouped_product.register_fake(lambda rows, matrices, offs: rows.new_empty(rows.shape[0], matrices.shape[2]))
+kept.register_fake(lambda name, tensor, numbers: torch.library.get_ctx().new_dynamic_size())
+SCOPE = {"T": torch, "F": torch.nn.functional, "A": torch.ops.aten, "W": weight, "K": kept, "math": math}
+
+
 class Program(torch.nn.Module):
     """A line has statements, and then its results, with "; " between them."""
 
@@ -108,7 +125,7 @@ class Program(torch.nn.Module):
         self.line, self.exempt = line, remark.partition(":")[0] or "False"
         self.names = [name for name in INPUTS if re.search(rf"(?<![\w.'\"]){name}\b(?!=)", line)]
         *statements, results = line.split("; ")
-        scope = {"T": torch, "F": torch.nn.functional, "A": torch.ops.aten, "W": weight, "math": math}
+        scope = dict(SCOPE)
         exec("\n ".join([f"def run({', '.join(self.names)}):", *statements, f"return {results}"]), scope)
         self.run: Any = scope["run"]
 
@@ -119,7 +136,8 @@ class Program(torch.nn.Module):
         random = np.random.default_rng(1)
         kinds = [INPUTS[name].split() for name in self.names]
         shaped = [(kind, [sizes[axis] if axis in sizes else int(axis) for axis in axes]) for kind, *axes in kinds]
-        return tuple(torch.from_numpy(CONTENTS[kind](random, shape)) for kind, shape in shaped)
+        arrays = [torch.from_numpy(CONTENTS[kind](random, shape)) for kind, shape in shaped]
+        return tuple(array.clone(memory_format=torch.contiguous_format) for array in arrays)
 
     def archive(self, folder: Path, decomposed: bool, fixed: Sizes | None) -> Path | None:
         """None if PyTorch can't export it. An empty file remembers that."""
@@ -135,7 +153,15 @@ class Program(torch.nn.Module):
         with torch.fx.experimental._config.patch(backed_size_oblivious=fixed is None):
             dynamic = (hints,) if hints and fixed is None else None
             exported = torch.export.export(self, self.inputs(fixed or SIZES[0]), dynamic_shapes=dynamic)
-            torch.export.save(exported.run_decompositions() if decomposed else exported, buffer := io.BytesIO())
+            exported = exported.run_decompositions() if decomposed else exported
+        for node in exported.graph.nodes:
+            if decomposed and node.target is torch.ops.transformers.grouped_mm_fallback.default:
+                node.target = torch.ops.aten._grouped_mm.default
+            if node.target is torch.ops.compare.kept.default:
+                name, tensor, numbers = node.args
+                node.target, node.args = eval(name, SCOPE), (*[tensor][: tensor is not None], *numbers)
+                node.meta["val"] = None if "constrain" in name else node.meta["val"]
+        torch.export.save(exported, buffer := io.BytesIO())
         path.write_bytes(buffer.getvalue())
 
 
@@ -244,9 +270,9 @@ def core_aten() -> Iterator[str]:
     for name in torch._C._dispatch_get_all_op_names():
         packet, _, overload = name.removeprefix("aten::").partition(".")
         if name.startswith("aten::"):
-            operator = getattr(getattr(torch.ops.aten, packet), overload or "default")
-            if torch.Tag.core in operator.tags:
-                yield str(operator)
+            found = getattr(getattr(torch.ops.aten, packet), overload or "default")
+            if torch.Tag.core in found.tags:
+                yield str(found)
 
 
 def main(scratch: Path) -> int:
@@ -279,7 +305,9 @@ def main(scratch: Path) -> int:
     if not options.texts:
         table = set(subprocess.check_output([options.build / "test/torch/list_table"], text=True).split())
         gaps["entries that no case reaches"] = sorted(table - {entry_of(target, table) for target in compared})
-        gaps["Core ATen without an entry"] = [name for name in core_aten() if not entry_of(name, table)]
+        gaps["Core ATen without an entry"] = [
+            name for name in core_aten() if not entry_of(name, table) and not entry_of("complex." + name, table)
+        ]
     for title, names in gaps.items():
         failed += bool(names)
         print(f"{title}: {' '.join(names) or 'none'}")

@@ -63,6 +63,26 @@ inline Term matrix_power(Call c) {
   return result ? result : square.coordinates(-2).eq(square.coordinates(-1)).expand(square.sizes());
 }
 
+/// Runs of rows, which end at "offs", each times a matrix of its own. The rows after the last run give zeros.
+inline Term grouped_product(Call c) {
+  const Term rows = c[0];
+  const MaybeConstant groups = constant(c[1].size(0));
+  expect(rows.rank() == 2 && c[1].rank() == 3 && !c->has("bias"),
+         "it has a lowering only for rows and a stack of matrices");
+  expect(groups && groups.value() <= 4096, "it needs a fixed number of groups, of at most 4096");
+  const Term ends = c.as("offs", ElementType::Int64);
+  const Dims sizes{rows.size(0), c[1].size(2)};
+  Term start = rows.list({0});
+  Terms parts;
+  for (std::int64_t group = 0; group < groups.value(); ++group) {
+    const Term end = ends.slice(0, group, group + 1);
+    parts.push_back(rows.apply(op::Slice, {start, end, rows.list({0})}).matmul(c[1].at(0, group)));
+    start = end;
+  }
+  parts.push_back(rows.full(sizes, 0).apply(op::Slice, {start, rows.list({to_end}), rows.list({0})}));
+  return cat(parts, 0).reshape(sizes);
+}
+
 inline Term einsum(Call c) {
   std::string equation = c->text(0);
   std::erase(equation, ' ');
@@ -139,6 +159,8 @@ DIMGUARD_INLINE void add_matrices(const Table& add) {
     return a.matmul(b.reshape({product(kept), b.size(-1)}).swap(0, 1))
         .reshape(a.sizes_with(a.rank() - 1, to_end, kept));
   });
+  add("_grouped_mm", grouped_product);
+  add.under("transformers.")("grouped_mm_fallback", grouped_product);  // its mixtures of experts, on the CPU
   add("kron", kronecker);
   add("linalg_multi_dot chain_matmul", [](Call c) {
     const Terms factors = c.list(0);

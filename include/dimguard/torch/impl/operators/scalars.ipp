@@ -81,16 +81,9 @@ inline TorchValue python_quotient(Call c) {
                      is_known ? Fraction{a.numerator * b.denominator, a.denominator * divisor} : Fraction{});
 }
 
-inline TorchValue whole(Call c, Term rounded) { return c.builder().item(rounded.to(ElementType::Int64)); }
-
-inline TorchValue rounded_number(Call c) {
+inline TorchValue truncated(Call c) {
   const auto [numerator, denominator] = fraction(c, 0);
-  if (denominator > 0) {
-    return c.is("floor")  ? floor_div(numerator, denominator)
-           : c.is("ceil") ? ceil_div(numerator, denominator)
-                          : trunc_div(numerator, denominator);
-  }
-  return whole(c, c.is("floor") ? c[0].floor() : c.is("ceil") ? number(c, 0).apply(op::Ceil) : c[0]);
+  return denominator > 0 ? trunc_div(numerator, denominator) : c.builder().item(c.as(0, ElementType::Int64));
 }
 
 inline void add_python_operators(const Table& add) {
@@ -115,8 +108,6 @@ inline void add_python_operators(const Table& add) {
     return is_formula ? TorchValue(power_of(c->size(0), c->integer(1))) : number(c, 0).pow(number(c, 1));
   });
   add("neg", [](Call c) { return on_sizes(c) ? TorchValue(-c->size(0)) : -number(c, 0); });
-  add("pos", [](Call c) { return c->argument(0); });
-  add("abs", [](Call c) { return on_sizes(c) ? TorchValue(max(c->size(0), -c->size(0))) : number(c, 0).abs(); });
   add("lshift", [](Call c) { return TorchValue(c->size(0) * power_of(2, c->integer(1))); });
   add("rshift", [](Call c) { return TorchValue(floor_div(c->size(0), power_of(2, c->integer(1)))); });
   add("and_", [](Call c) {
@@ -147,11 +138,6 @@ DIMGUARD_INLINE void add_scalars(const Table& add) {
   const Table python = add.under("");
   python("torch.sym_max", [](Call c) { return either(c, [](Dim a, Dim b) { return max(a, b); }, op::Max); });
   python("torch.sym_min", [](Call c) { return either(c, [](Dim a, Dim b) { return min(a, b); }, op::Min); });
-  python("torch.sym_sum", [](Call c) {
-    Dim sum = 0;
-    for (const Dim size : c->sizes(0)) sum += size;
-    return TorchValue(sum);
-  });
   python("torch.sym_not", [](Call c) { return TorchValue(!holds(c, 0)); });
   python("torch.sym_ite", [](Call c) {
     return on_sizes(c) ? TorchValue(select(holds(c, 0), c->size(1), c->size(2)))
@@ -159,11 +145,7 @@ DIMGUARD_INLINE void add_scalars(const Table& add) {
   });
   python("torch.sym_float", [](Call c) { return real_number(number(c, 0), fraction(c, 0)); });
   python("torch._sym_sqrt", [](Call c) { return number(c, 0).sqrt(); });
-  python("math.trunc torch.sym_int math.floor math.ceil", rounded_number);
-  python("builtins.round", [](Call c) {
-    expect(!c->has(1), "rounding to digits has no lowering");
-    return whole(c, number(c, 0).apply(op::Round));
-  });
+  python("math.trunc torch.sym_int", truncated);
 
   add("sym_size.int", [](Call c) { return TorchValue(c[0].size(c.dim())); });
   add("sym_numel", [](Call c) { return TorchValue(c[0].count()); });
@@ -177,7 +159,6 @@ DIMGUARD_INLINE void add_scalars(const Table& add) {
     return TorchValue(Cond(c->layout(0).is_contiguous));
   });
   add("item _local_scalar_dense", [](Call c) { return c[0]; });
-  add("is_nonzero", [](Call c) { return c.as(0, ElementType::Bool); });
 
   add("_assert_tensor_metadata", [](Call) { return TorchValue(); });
   add("_assert_scalar", [](Call c) { return required(c, holds(c, 0)); });
