@@ -108,7 +108,8 @@ def grouped_product(rows: torch.Tensor, matrices: torch.Tensor, offs: torch.Tens
 @torch.library.custom_op("compare::kept", mutates_args=())
 def kept(name: str, tensor: torch.Tensor | None, numbers: Sequence[int]) -> int:
     """Stands in for a call that tracing would evaluate, and becomes that call in the archive."""
-    return eval(name, SCOPE)(*[tensor][: tensor is not None], *numbers) or 0
+    result = eval(name, SCOPE)(*[tensor][: tensor is not None], *numbers)
+    return numbers[0] if result is None else result
 
 
 grouped_product.register_fake(lambda rows, matrices, offs: rows.new_empty(rows.shape[0], matrices.shape[2]))
@@ -160,7 +161,10 @@ class Program(torch.nn.Module):
             if node.target is torch.ops.compare.kept.default:
                 name, tensor, numbers = node.args
                 node.target, node.args = eval(name, SCOPE), (*[tensor][: tensor is not None], *numbers)
-                node.meta["val"] = None if "constrain" in name else node.meta["val"]
+                if "constrain" in name:  # it has no result, so its argument stands for one
+                    with exported.graph.inserting_before(node):
+                        exported.graph.node_copy(node).meta["val"] = None
+                    node.target = torch.sym_int
         torch.export.save(exported, buffer := io.BytesIO())
         path.write_bytes(buffer.getvalue())
 

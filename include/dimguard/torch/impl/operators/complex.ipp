@@ -131,7 +131,7 @@ inline Term short_time_fourier(Call c) {
                      .lengths = {length},
                      .to_half = c->flag("onesided", true),
                      .normalization = c->flag("normalized") ? 1 : 0};
-  return transformed(frames.unsqueeze(-1), plan).swap(-3, -2);
+  return transformed(frames.unsqueeze(-1), plan).swap_axes(-3, -2);
 }
 
 inline void add_complex_arithmetic(const Table& add) {
@@ -180,7 +180,7 @@ DIMGUARD_INLINE void add_complex(const Table& aten) {
   });
   add("t", [](Call c) {
     c->results_are_views();
-    return c[0].swap(0, -2);
+    return c[0].swap_axes(0, -2);
   });
   add("constant_pad_nd", [](Call c) {
     expect(c->real("value", 0) == 0, "it has a lowering only for padding with 0");

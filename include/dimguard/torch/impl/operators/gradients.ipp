@@ -16,7 +16,7 @@ inline Term window_places(const Term& like, Dim outputs, Dim kernel, Dim stride,
 
 /// Applies a matrix [outputs, inputs] along `axis`.
 inline Term spread_along(const Term& x, std::int64_t axis, const Term& matrix) {
-  return x.swap(axis, -1).matmul(matrix).swap(axis, -1);
+  return x.swap_axes(axis, -1).matmul(matrix).swap_axes(axis, -1);
 }
 
 inline Term average_pool_gradient(Call c) {
@@ -74,8 +74,8 @@ inline Term convolution_weight_gradient(Call c) {
   }
   const Dim groups = c->size("groups");
   const Dim pixels = small.size(0) * small.count(small.axes(2));
-  const Term left = small.swap(0, 1).reshape({groups, floor_div(weight.size(0), groups), pixels});
-  const Term right = large.move(1, rank + 1).reshape({pixels, groups, weight.count(weight.axes(1))}).swap(0, 1);
+  const Term left = small.swap_axes(0, 1).reshape({groups, floor_div(weight.size(0), groups), pixels});
+  const Term right = large.move(1, rank + 1).reshape({pixels, groups, weight.count(weight.axes(1))}).swap_axes(0, 1);
   return left.matmul(right).reshape(weight.sizes());
 }
 
@@ -126,8 +126,8 @@ DIMGUARD_INLINE void add_gradients(const Table& add) {
   add("_adaptive_avg_pool2d_backward", [](Call c) {
     Term gradient = c[0];
     for (const std::int64_t axis : {-2, -1}) {
-      gradient =
-          spread_along(gradient, axis, averaging_matrix(gradient, c[1].size(axis), gradient.size(axis)).swap(0, 1));
+      gradient = spread_along(gradient, axis,
+                              averaging_matrix(gradient, c[1].size(axis), gradient.size(axis)).swap_axes(0, 1));
     }
     return gradient;
   });

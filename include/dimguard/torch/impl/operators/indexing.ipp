@@ -19,7 +19,7 @@ inline Terms nonzero_coordinates(const Term& x) {
 }
 
 inline Term nonzero_rows(const Term& x) {
-  const Term rows = x.to(ElementType::Bool).unsqueeze(0, 1 - x.rank()).apply(op::NonZero).swap(0, 1);
+  const Term rows = x.to(ElementType::Bool).unsqueeze(0, 1 - x.rank()).apply(op::NonZero).swap_axes(0, 1);
   return x.rank() == 0 ? rows.slice(1, 0, 0) : rows;
 }
 

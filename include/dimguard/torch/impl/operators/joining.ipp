@@ -220,7 +220,7 @@ DIMGUARD_INLINE void add_joining(const Table& add) {
     const Ints axes = c->has("dims") ? c->integers("dims") : Ints{0, 1};
     const std::int64_t turns = (c->integer("k", 1) % 4 + 4) % 4;
     if (turns % 2 == 0) return turns == 0 ? c[0] : c[0].flip(axes);
-    return c[0].flip({item(axes, turns == 1 ? 1 : 0)}).swap(item(axes, 0), item(axes, 1));
+    return c[0].flip({item(axes, turns == 1 ? 1 : 0)}).swap_axes(item(axes, 0), item(axes, 1));
   });
   add("roll", [](Call c) {
     const Ints axes = c->integers("dims");

@@ -11,7 +11,7 @@ DIMGUARD_INLINE Term linear(const Term& rows, const Term& weight, const Term& bi
   if (rows.rank() == 2 && weight.rank() == 2 && is_floating(rows.element_type())) {
     return rows.apply(op::Gemm, {weight, bias}, {{"transB", 1}});
   }
-  const Term product = rows.matmul(weight.swap(0, -1));
+  const Term product = rows.matmul(weight.swap_axes(0, -1));
   return bias ? product + bias : product;
 }
 
@@ -35,7 +35,7 @@ inline Term tensordot(Call c) {
   };
   Dims sizes;
   const Term left = matrix(0, sizes);
-  return left.matmul(matrix(1, sizes).swap(0, 1)).reshape(sizes);
+  return left.matmul(matrix(1, sizes).swap_axes(0, 1)).reshape(sizes);
 }
 
 inline Term kronecker(Term a, Term b) {
@@ -118,7 +118,8 @@ inline Term attention(Call c) {
                                         : Operand(query.like(query.size(-1)).rsqrt());
   // Sums of halves overflow unless they are scaled first.
   const bool is_narrow = bit_width(query.element_type()) < 32;
-  Term scores = is_narrow ? (query * scale).matmul(keys.swap(-2, -1)) : query.matmul(keys.swap(-2, -1)) * scale;
+  Term scores =
+      is_narrow ? (query * scale).matmul(keys.swap_axes(-2, -1)) : query.matmul(keys.swap_axes(-2, -1)) * scale;
   const auto bias_of = [&](const Term& mask) {
     return mask.is(ElementType::Bool) ? where(mask, query.like(0), -infinity) : mask;
   };
@@ -156,7 +157,7 @@ DIMGUARD_INLINE void add_matrices(const Table& add) {
   add("inner", [](Term a, Term b) {
     if (a.rank() == 0 || b.rank() == 0) return a * b;
     const Dims kept = b.sizes(0, b.rank() - 1);
-    return a.matmul(b.reshape({product(kept), b.size(-1)}).swap(0, 1))
+    return a.matmul(b.reshape({product(kept), b.size(-1)}).swap_axes(0, 1))
         .reshape(a.sizes_with(a.rank() - 1, to_end, kept));
   });
   add("_grouped_mm", grouped_product);

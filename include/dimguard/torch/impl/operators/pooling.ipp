@@ -116,7 +116,8 @@ inline Term adaptive_average_pool(Call c) {
   for (const std::int64_t axis : x.axes(first)) {
     const Dim to = item(target, axis - first);
     if (c.builder().proven(to == x.size(axis))) continue;
-    x = to.is(1) ? x.mean({axis}, true) : x.swap(axis, -1).matmul(averaging_matrix(x, x.size(axis), to)).swap(axis, -1);
+    x = to.is(1) ? x.mean({axis}, true)
+                 : x.swap_axes(axis, -1).matmul(averaging_matrix(x, x.size(axis), to)).swap_axes(axis, -1);
   }
   return x;
 }

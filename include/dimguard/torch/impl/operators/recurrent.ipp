@@ -60,7 +60,7 @@ inline Terms fused_layer(Call c, const Term& x, const Terms& states, const std::
   if (c.is("relu")) attributes.emplace_back("activations", std::vector<std::string>(directions.size(), "Relu"));
   Terms results = x.apply(op, others, attributes, states.size() + 1);
   results[0] = directions.size() == 1 ? results[0].squeeze({1})
-                                      : results[0].swap(1, 2).reshape({x.size(0), x.size(1), width * 2});
+                                      : results[0].swap_axes(1, 2).reshape({x.size(0), x.size(1), width * 2});
   return results;
 }
 
@@ -86,7 +86,7 @@ inline Terms recurrent_layers(Call c) {
   const Terms parameters = c.list("params");
   const std::int64_t count = c->flag("bidirectional") ? 2 : 1;
   const bool projects = initial.size() == 2 && !c.builder().proven(initial[0].size(2) == initial[1].size(2));
-  Term x = c->flag("batch_first") ? c[0].swap(0, 1) : c[0];
+  Term x = c->flag("batch_first") ? c[0].swap_axes(0, 1) : c[0];
   std::vector<Terms> last(initial.size());
   std::size_t used = 0;
   const auto next = [&](bool is_there) { return is_there ? parameters.at(used++) : Term(); };
@@ -104,7 +104,7 @@ inline Terms recurrent_layers(Call c) {
     x = results[0];
     for (std::size_t i = 0; i < last.size(); ++i) last[i].push_back(results[i + 1]);
   }
-  Terms results{c->flag("batch_first") ? x.swap(0, 1) : x};
+  Terms results{c->flag("batch_first") ? x.swap_axes(0, 1) : x};
   for (const Terms& layers : last) results.push_back(cat(layers, 0));
   return results;
 }

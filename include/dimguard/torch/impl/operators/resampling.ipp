@@ -123,7 +123,7 @@ inline Term affine_grid(Call c) {
     columns.insert(columns.begin(), centred.unsqueeze(1, --after).expand(image));
   }
   const Term points = stack(columns, -1).reshape({product(image), columns.size()});
-  return points.matmul(theta.swap(1, 2)).reshape(joined(joined({theta.size(0)}, image), {image.size()}));
+  return points.matmul(theta.swap_axes(1, 2)).reshape(joined(joined({theta.size(0)}, image), {image.size()}));
 }
 
 inline Term pixel_shuffle(Call c) {
@@ -162,7 +162,9 @@ DIMGUARD_INLINE void add_resampling(const Table& add) {
   add("pixel_unshuffle", pixel_unshuffle);
   add("channel_shuffle native_channel_shuffle", [](Call c) {
     const Term x = c[0];
-    return x.reshape(x.sizes_with(1, 2, {c->size(1), floor_div(x.size(1), c->size(1))})).swap(1, 2).reshape(x.sizes());
+    return x.reshape(x.sizes_with(1, 2, {c->size(1), floor_div(x.size(1), c->size(1))}))
+        .swap_axes(1, 2)
+        .reshape(x.sizes());
   });
 }
 

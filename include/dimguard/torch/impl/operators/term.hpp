@@ -61,7 +61,7 @@ class Term : public Value {
   Term flat() const { return reshape({count()}); }
   DIMGUARD_INLINE Term expand(const Dims& target) const;
   DIMGUARD_INLINE Term permute(Ints order) const;
-  DIMGUARD_INLINE Term swap(std::int64_t a, std::int64_t b) const;
+  DIMGUARD_INLINE Term swap_axes(std::int64_t a, std::int64_t b) const;
   DIMGUARD_INLINE Term move(std::int64_t from, std::int64_t to) const;
   DIMGUARD_INLINE Term unsqueeze(std::int64_t axis, std::int64_t count = 1) const;
   DIMGUARD_INLINE Term squeeze(const Ints& axes) const;

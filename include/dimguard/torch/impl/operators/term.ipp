@@ -156,7 +156,7 @@ DIMGUARD_INLINE Term Term::permute(Ints order) const {
   return order == axes() ? *this : apply(op::Transpose, {}, {{"perm", std::move(order)}});
 }
 
-DIMGUARD_INLINE Term Term::swap(std::int64_t a, std::int64_t b) const {
+DIMGUARD_INLINE Term Term::swap_axes(std::int64_t a, std::int64_t b) const {
   if (axis(a) == axis(b)) return *this;
   Ints order = axes();
   std::iter_swap(order.begin() + axis(a), order.begin() + axis(b));

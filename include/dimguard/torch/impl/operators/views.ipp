@@ -243,9 +243,9 @@ DIMGUARD_INLINE void add_views(const Table& add) {
   add("expand broadcast_to", [](Call c) { return expanded(c, c->sizes(1)); });
   add("expand_as", [](Call c) { return expanded(c, c[1].sizes()); });
   add("permute", [](Call c) { return view(c, c[0].permute(c->integers(1))); });
-  add("transpose swapaxes swapdims", [](Call c) { return view(c, c[0].swap(c->integer(1), c->integer(2))); });
-  add("t", [](Call c) { return view(c, c[0].swap(0, -1)); });
-  add("mT mH adjoint", [](Call c) { return view(c, c[0].swap(-2, -1)); });
+  add("transpose swapaxes swapdims", [](Call c) { return view(c, c[0].swap_axes(c->integer(1), c->integer(2))); });
+  add("t", [](Call c) { return view(c, c[0].swap_axes(0, -1)); });
+  add("mT mH adjoint", [](Call c) { return view(c, c[0].swap_axes(-2, -1)); });
   add("numpy_T", [](Call c) {
     const Ints axes = c[0].axes();
     return view(c, c[0].permute({axes.rbegin(), axes.rend()}));
