@@ -277,6 +277,9 @@ TEST_CASE("a pass that the policy does not admit is refused with the compiler's 
       with({"--passes", "freeze-shapes", "--policy", "backed", "--example", "batch=2", "--example", "seq=5"});
   check_has(frozen.out, "dynamic: none\nstatic: batch = 2, seq = 5\n");
   check_has(frozen.err, "pass freeze-shapes");
+  const Outcome mixed = with({"--passes", "freeze-auto", "--policy", "backed", "--dim", "batch=dynamic", "--example",
+                              "batch=1", "--example", "seq=5"});
+  check_has(mixed.out, "dynamic: batch\nstatic: seq = 5\n");
 }
 
 TEST_CASE("a user's pass is listed and joins the default run, which then tidies up") {
