@@ -171,6 +171,9 @@ def judge(program: Path, folder: Path, seed: int) -> Verdict:
     if not any(run["changed"] for run in report["passes"]):
         return verdict
     result = onnx.load(once)
+    # The reference shows every value, which rounds each to float16. The original as written may then not even run.
+    if is_half(seed) and not (runs := [run for run in runs if not difference(model, [run]).startswith("fails")]):
+        return Verdict()
     # Where ONNX Runtime rounds to float16 depends on the neighbouring nodes, so there any rule may move a rounding.
     may_round = is_half(seed) or any(name in rule for rule in rules for name in ROUNDING + REORDERING)
     if may_round and (difference(result, runs) or difference(result, runs, optimizing=True)):

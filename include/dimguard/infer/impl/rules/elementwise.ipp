@@ -83,8 +83,11 @@ inline void infer_clip(ShapeContext& ctx) {
 /// The spec broadcasts only the slope. ONNX Runtime broadcasts both ways, so that is asked of a pass's nodes alone.
 inline void infer_prelu(ShapeContext& ctx) {
   if (frame_of(ctx).scope.unproven != nullptr) require_broadcast_to(ctx, 1, ctx.shape(0));
-  if (ctx.shape(1).ranked()) return infer_broadcasting(ctx);
-  ctx.set_output(0, shared_type(ctx), ctx.shape(0));
+  const Shape& x = ctx.shape(0);
+  if (!x.ranked() || !ctx.shape(1).ranked()) return ctx.set_output(0, shared_type(ctx), x);
+  const Shape y = set_broadcast_output(ctx, shared_type(ctx));
+  if (y.rank() != x.rank()) return note_dispute(frame_of(ctx), Cond(false), true);
+  for (std::size_t axis = 0; axis < y.rank(); ++axis) note_dispute(frame_of(ctx), y[axis] == x[axis]);
 }
 
 inline void infer_dropout(ShapeContext& ctx) {
