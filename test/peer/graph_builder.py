@@ -101,7 +101,7 @@ class Builder:
     def _as_attributes(self, op: str, arguments: Sequence[Value | None]) -> dict[str, Any]:
         """What old opsets take as attributes. They can't be computed, so such a one is drawn; Slice has no steps."""
         names = {"Slice": ("starts", "ends", "axes"), "Pad": ("pads", "value"), "Clip": ("min", "max"), "TopK": ("k",)}
-        attributes = {}
+        attributes: dict[str, Any] = {}
         for name, value in zip(names[op], arguments, strict=False):
             if value:
                 count = value.dims[0] if value.dims and isinstance(value.dims[0], int) else 1
