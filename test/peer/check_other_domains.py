@@ -134,7 +134,8 @@ def attention_cases() -> Iterator[Sample]:
         }
         yield case(MICROSOFT, "LinearAttention", Input(f"B S {4 * heads}"), Input("B S 8"), Input("B S 6"), **linear)
     yield case(MICROSOFT, "CausalConvWithState", Input("B 4 S"), ones(4, 1, 3), outputs="y state")
-    token, shared = Input("B 1 16"), {"num_heads": 2, "past_present_share_buffer": 1, "outputs": "y k v"}
+    token = Input("B 1 16")
+    shared: dict[str, Any] = {"num_heads": 2, "past_present_share_buffer": 1, "outputs": "y k v"}
     masked = (token, token, token, None, None, buffer, buffer, np.array([3], np.int32))
     yield case(MICROSOFT, "DecoderMaskedMultiHeadAttention", *masked, **shared)
 
