@@ -241,7 +241,7 @@ TEST_CASE("the writer makes names unique, and keeps those of inputs and outputs"
   auto* node = model.main->first;
   node->outputs[0]->name = "y";
   node->next->outputs[0]->name = "";
-  model.main->last->attributes[0].payload->graphs[0]->first->outputs[0]->name = "x";
+  dg::detail::Subgraphs::of(*model.main->last->attributes[0].payload)[0]->first->outputs[0]->name = "x";
   const std::string text = print_model(decode(encode_model(model)));
   check_contains(text, "[n] y_1 = Abs(x)\n  [n_1] value_2 = Neg(y_1)");
   check_contains(text, "x_3 = Add(x, d)");

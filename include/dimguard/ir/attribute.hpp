@@ -20,11 +20,20 @@ struct GraphData;
 struct AttributePayload {
   std::vector<float> floats;
   std::vector<std::string> strings;
-  std::vector<Tensor> tensors;     ///< a sparse tensor is here in its dense form
-  std::vector<GraphData*> graphs;  ///< owned by the model
+  std::vector<Tensor> tensors;  ///< a sparse tensor is here in its dense form
   std::vector<DeclaredTypePtr> types;
   std::string reference;  ///< in a function's body: the function's attribute that gives the value
   std::string extra;
+
+ private:
+  friend struct Subgraphs;
+  std::vector<GraphData*> graphs_;  ///< owned by the model
+};
+
+/// A pass sees a node's attributes, and must not get from there to a graph that it could change unchecked.
+struct Subgraphs {
+  static std::vector<GraphData*>& of(AttributePayload& payload) { return payload.graphs_; }
+  static const std::vector<GraphData*>& of(const AttributePayload& payload) { return payload.graphs_; }
 };
 
 }  // namespace detail

@@ -184,7 +184,7 @@ void for_each_subgraph(const NodeData& node, const Visit& visit) {
   if (!node.has_subgraphs) return;
   for (const Attribute& attribute : node.attributes) {
     if (!attribute.payload) continue;
-    for (GraphData* graph : attribute.payload->graphs) visit(*graph);
+    for (GraphData* graph : Subgraphs::of(*attribute.payload)) visit(*graph);
   }
 }
 

@@ -150,7 +150,7 @@ To retyped(From from) {
     return list;
   } else {
     return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-      return To{retyped<std::tuple_element_t<Index, To>>(std::get<Index>(std::move(from)))...};
+      return To{retyped<std::tuple_element_t<Index, To>>(std::move(std::get<Index>(from)))...};
     }(std::make_index_sequence<std::tuple_size_v<To>>{});
   }
 }

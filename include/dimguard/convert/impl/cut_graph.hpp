@@ -182,7 +182,8 @@ class GraphCut {
         if (node.function == nullptr || !called.insert(node.function).second) return;
         pending.push_back(node.function->body);
         for (const Attribute& given : node.function->defaults) {
-          if (given.payload) pending.insert(pending.end(), given.payload->graphs.begin(), given.payload->graphs.end());
+          if (given.payload)
+            pending.insert(pending.end(), Subgraphs::of(*given.payload).begin(), Subgraphs::of(*given.payload).end());
         }
       });
     }

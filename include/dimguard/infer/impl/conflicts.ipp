@@ -50,8 +50,8 @@ class ConflictFinder {
     const Dims* condition = Node(&owner).input(0).elements();
     if (condition == nullptr || condition->size() != 1) return false;
     const Attribute* then = Node(&owner).attribute("then_branch");
-    const bool is_then =
-        then != nullptr && then->payload && !then->payload->graphs.empty() && then->payload->graphs[0] == &branch;
+    const bool is_then = then != nullptr && then->payload && !Subgraphs::of(*then->payload).empty() &&
+                         Subgraphs::of(*then->payload)[0] == &branch;
     return owner.graph->facts->proven(is_then ? condition->front() == 0 : condition->front() != 0);
   }
 

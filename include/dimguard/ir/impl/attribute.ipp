@@ -34,7 +34,7 @@ DIMGUARD_INLINE Attribute::Attribute(std::string key, Tensor value) : name(std::
 }
 DIMGUARD_INLINE Attribute::Attribute(std::string key, detail::GraphData& graph)
     : name(std::move(key)), kind(Kind::Graph) {
-  detail::start_payload(*this).graphs.push_back(&graph);
+  detail::Subgraphs::of(detail::start_payload(*this)).push_back(&graph);
 }
 
 DIMGUARD_INLINE bool identical(const Attribute& a, const Attribute& b) {
@@ -44,8 +44,8 @@ DIMGUARD_INLINE bool identical(const Attribute& a, const Attribute& b) {
   if (!a.payload || !b.payload) return false;
   const detail::AttributePayload& x = *a.payload;
   const detail::AttributePayload& y = *b.payload;
-  return x.strings == y.strings && x.graphs == y.graphs && x.types == y.types && x.reference == y.reference &&
-         x.extra == y.extra &&
+  return x.strings == y.strings && detail::Subgraphs::of(x) == detail::Subgraphs::of(y) && x.types == y.types &&
+         x.reference == y.reference && x.extra == y.extra &&
          std::equal(x.floats.begin(), x.floats.end(), y.floats.begin(), y.floats.end(), detail::same_bits) &&
          std::equal(x.tensors.begin(), x.tensors.end(), y.tensors.begin(), y.tensors.end(),
                     [](const Tensor& p, const Tensor& q) { return identical(p, q); });

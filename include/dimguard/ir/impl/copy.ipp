@@ -100,11 +100,11 @@ DIMGUARD_INLINE NodeData& Copier::copy_node(const NodeData& node) {
     if (actual == nullptr) continue;
     Attribute& added = attributes.emplace_back(*actual);
     if (refers) added.name = attribute.name;
-    if (!added.payload || added.payload->graphs.empty()) continue;
+    if (!added.payload || Subgraphs::of(*added.payload).empty()) continue;
     // References in a graph that the call passes are not the callee's, and following them might never end.
     const NodeData* call = std::exchange(state_->call, refers ? nullptr : state_->call);
     auto payload = std::make_shared<AttributePayload>(*added.payload);
-    for (GraphData*& graph : payload->graphs) {
+    for (GraphData*& graph : Subgraphs::of(*payload)) {
       const GraphData& original = *std::exchange(graph, &state_->target.new_graph());
       copy_graph(original, *graph);
     }

@@ -66,7 +66,7 @@ DIMGUARD_INLINE void set_attributes(NodeData& node, Attributes attributes) {
   node.attributes = std::move(attributes);
   node.has_subgraphs = false;
   for (const Attribute& attribute : node.attributes) {
-    if (attribute.payload && !attribute.payload->graphs.empty()) node.has_subgraphs = true;
+    if (attribute.payload && !Subgraphs::of(*attribute.payload).empty()) node.has_subgraphs = true;
   }
   for_each_subgraph(node, [&](GraphData& graph) { graph.owner = &node; });
 }

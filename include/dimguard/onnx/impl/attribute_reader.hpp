@@ -124,7 +124,7 @@ class AttributeReader {
         return payload->tensors.push_back(tensors_->sparse(field.bytes()));
       case Kind::Graph:
       case Kind::Graphs:
-        return payload->graphs.push_back(read_subgraph_(field.bytes()));
+        return Subgraphs::of(*payload).push_back(read_subgraph_(field.bytes()));
       default:
         payload->types.push_back(decode_type(field.bytes()));
     }

@@ -180,7 +180,7 @@ class ModelWriter {
       out_.message(field,
                    [&] { is_sparse ? tensors_.sparse(out_, item) : tensors_.dense(out_, item, {}, gives_sizes); });
     }
-    for (const GraphData* item : payload.graphs) out_.message(field, [&] { graph(*item); });
+    for (const GraphData* item : Subgraphs::of(payload)) out_.message(field, [&] { graph(*item); });
     for (const DeclaredTypePtr& item : payload.types) encode_type(out_, field, *item);
   }
 

@@ -170,7 +170,7 @@ class TextPrinter {
     if (attribute.payload) {
       for (const float item : attribute.payload->floats) items.push_back(float_text(item));
       for (const std::string& item : attribute.payload->strings) items.push_back(string_text(item));
-      for (const GraphData* item : attribute.payload->graphs) items.push_back(subgraph(*item));
+      for (const GraphData* item : Subgraphs::of(*attribute.payload)) items.push_back(subgraph(*item));
       for (const DeclaredTypePtr& item : attribute.payload->types) {
         items.push_back(type_text(item));
         if (items.back().empty() && most_elements_ == SIZE_MAX) {

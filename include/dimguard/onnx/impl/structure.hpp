@@ -85,7 +85,7 @@ class CallCheck {
       Extent whole = extent(*function.body, depth);
       for (const Attribute& fallback : function.defaults) {
         if (!fallback.payload) continue;
-        for (const GraphData* graph : fallback.payload->graphs) whole.add_subgraph(extent(*graph, depth + 1));
+        for (const GraphData* graph : Subgraphs::of(*fallback.payload)) whole.add_subgraph(extent(*graph, depth + 1));
       }
       entry->second = whole;
     }

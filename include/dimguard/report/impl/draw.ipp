@@ -222,7 +222,7 @@ class DotWriter {
     ++boxes_;
     for (const Attribute& attribute : node.attributes) {
       if (!attribute.payload) continue;
-      for (const GraphData* inner : attribute.payload->graphs) {
+      for (const GraphData* inner : Subgraphs::of(*attribute.payload)) {
         text_ +=
             concat("  subgraph cluster_", inner->result->id, " {\n  graph [color=\"#bbbbbb\" style=rounded label=<",
                    label_text(concat(node.op_type(), ' ', attribute.name)), ">];\n");

@@ -21,7 +21,7 @@ inline void attend(Context& c, const Tensor& queries, const Tensor& keys, const 
   require_sizes(values, joined(sublist(keys.sizes(), 0, 3), {size_of(values, 3)}), "the values");
   const Tensor scores =
       add_input(c, combine(c, op::Mul, matmul(c, queries, keys, true), score_scale(c, queries)), bias);
-  const Ints sizes = scores.sizes();
+  const Ints& sizes = scores.sizes();
   Tensor penalties = scalar_of(scores.type(), 0);
   if (c.has_input(mask)) {
     const Indices given = indices_of(c, mask);
