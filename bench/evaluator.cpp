@@ -8,8 +8,8 @@
 #include <random>
 
 #include "dimguard/backend/onnxruntime.hpp"
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 
 namespace dg = dimguard;
 

@@ -1,7 +1,7 @@
 // Writes the graphs of graphs.hpp as files, for costs.py:  write_graphs FOLDER NODES
 #include <cstdio>
 
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "graphs.hpp"
 
 int main(int argc, char** argv) try {

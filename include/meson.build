@@ -30,7 +30,8 @@ if build_bodies
   # Of what -O3 adds, only the kernels' vectorized loops are worth the wait.
   optimized = get_option('optimization') in ['2', '3']
   hot_bodies = static_library('hot_bodies', hot_sources, dependencies: precompiled,
-    override_options: optimized ? ['optimization=2'] : [], cpp_args: optimized ? ['-ftree-vectorize'] : [])
+    override_options: optimized ? ['optimization=2'] : [],
+    cpp_args: optimized ? ['-ftree-vectorize', '-fno-semantic-interposition'] : [])
   library = static_library('dimguard', cool_sources, link_whole: hot_bodies, dependencies: precompiled, install: top_level,
     override_options: optimized ? ['optimization=g'] : [])
   dimguard_precompiled_dep = declare_dependency(dependencies: precompiled, link_with: library)

@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_set>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/pipeline.hpp"
 #include "dimguard/program/load.hpp"
 #include "dimguard/program/save.hpp"

@@ -2,4 +2,4 @@
 #pragma once
 
 #include "dimguard/pass.hpp"
-#include "dimguard/rewrite/pipeline.hpp"
+#include "dimguard/rewrite/impl/pipeline.hpp"

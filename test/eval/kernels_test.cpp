@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dimguard/eval/evaluator.hpp"
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 
 namespace kernels_test {
 namespace dg = dimguard;

@@ -2,8 +2,8 @@
 #include "dimguard/program/run.hpp"
 #include "cli/harness.hpp"
 #include "dimguard/backend/onnxruntime.hpp"
-#include "dimguard/eval/datum_file.hpp"
-#include "dimguard/eval/evaluator.hpp"
+#include "dimguard/eval/impl/datum_file.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
 #include "dimguard/onnx/tensor_file.hpp"
 #include "programs.hpp"
 

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "dimguard/program/save.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "dimguard/torch.hpp"
 #include "torch/archives.hpp"
 

@@ -5,9 +5,9 @@
 #include <limits>
 #include <random>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/ir/impl/schema.hpp"
-#include "dimguard/ir/number_format.hpp"
 #include "fuzz/targets.hpp"
 
 namespace fuzz {

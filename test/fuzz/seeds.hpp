@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "fuzz/targets.hpp"
 
 namespace fuzz {

@@ -8,12 +8,12 @@
 #include <optional>
 #include <stdexcept>
 
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/onnx/tensor_file.hpp"
 #include "dimguard/passes/all.hpp"
 #include "dimguard/program/load.hpp"
 #include "dimguard/program/save.hpp"
-#include "dimguard/rewrite/pipeline.hpp"
+#include "dimguard/rewrite/impl/pipeline.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 #include "fuzz/archive_targets.hpp"

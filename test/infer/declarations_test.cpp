@@ -1,4 +1,4 @@
-#include "dimguard/infer/declarations.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
 #include "infer/engine_cases.hpp"
 
 namespace engine_cases {

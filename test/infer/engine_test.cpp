@@ -1,5 +1,5 @@
 #include "dimguard/infer/impl/engine.hpp"
-#include "dimguard/infer/explain.hpp"
+#include "dimguard/infer/impl/explain.hpp"
 #include "infer/engine_cases.hpp"
 
 namespace engine_cases {

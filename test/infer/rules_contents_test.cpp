@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "dimguard/infer/builtin_rules.hpp"
+#include "dimguard/infer/impl/builtin_rules.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/program/load.hpp"
-#include "dimguard/program/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 #include "infer/rule_cases.hpp"
 

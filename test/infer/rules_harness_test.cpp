@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/program/load.hpp"
-#include "dimguard/program/state.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 #include "infer/rule_cases.hpp"

@@ -1,4 +1,4 @@
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 
 #include <doctest/doctest.h>
 

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 
 namespace storage_test {
 using namespace dimguard::detail;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "dimguard/ir/number_format.hpp"
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/support/error.hpp"
 
 namespace dg = dimguard;

@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace files {
 

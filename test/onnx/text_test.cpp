@@ -1,5 +1,5 @@
 // The text syntax, and the structural checks that every model goes through.
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/support/limits.hpp"
 #include "onnx/files.hpp"
 

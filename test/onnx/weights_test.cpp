@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <functional>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "onnx/files.hpp"
 
 using namespace files;

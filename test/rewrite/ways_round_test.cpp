@@ -46,6 +46,9 @@ template <class T>
 concept HandsOutItsStorage = requires(T handle) { data_of(handle); };
 template <class T>
 concept HandsOutItsContext = requires(T& rewriter) { context_of(rewriter); };
+template <class T>
+concept HandsOutItsSubgraphs = requires(T attribute) { attribute.payload->graphs_; };
+static_assert(!HandsOutItsSubgraphs<dg::Attribute>);
 static_assert(!HandsOutItsStorage<dg::Node> && !HandsOutItsStorage<dg::Value> && !HandsOutItsStorage<dg::Graph>);
 static_assert(!HandsOutItsContext<dg::BasicRewriter> && !HandsOutItsContext<dg::Rewriter<dg::Needs<>>>);
 

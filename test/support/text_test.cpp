@@ -1,4 +1,4 @@
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 #include <doctest/doctest.h>
 

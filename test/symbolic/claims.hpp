@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/symbolic/facts.hpp"
 #include "dimguard/symbolic/formula.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 
 namespace claims {
 

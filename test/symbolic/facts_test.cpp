@@ -1,8 +1,8 @@
-#include "dimguard/symbolic/facts.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 
 #include <doctest/doctest.h>
 
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 using namespace dimguard;

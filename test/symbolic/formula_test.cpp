@@ -3,8 +3,8 @@
 #include <doctest/doctest.h>
 
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/text.hpp"
 #include "dimguard/symbolic/shape.hpp"
 
 using namespace dimguard;

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "dimguard/symbolic/facts.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 #include "dimguard/symbolic/to_c.hpp"
 
 namespace dg = dimguard;

@@ -10,9 +10,9 @@
 #include <random>
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
-#include "dimguard/symbolic/facts.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 
 namespace {
 

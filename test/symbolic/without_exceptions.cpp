@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/symbolic/facts.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 #include "dimguard/symbolic/to_c.hpp"
 
 namespace dg = dimguard;

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "dimguard/support/zip_archive.hpp"
+#include "dimguard/support/impl/zip_archive.hpp"
 
 namespace archives {
 

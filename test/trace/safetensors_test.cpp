@@ -1,7 +1,7 @@
 #include "dimguard/trace/safetensors.hpp"
 
 #include "dimguard/program/run.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "dimguard/trace/all.hpp"
 #include "onnx/files.hpp"
 #include "programs.hpp"

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "dimguard/eval/datum.hpp"
-#include "dimguard/ir/by_operator.hpp"
+#include "dimguard/ir/impl/by_operator.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

@@ -1,15 +1,4 @@
-// The shape rules that dimguard comes with.
+// Another name for `infer/impl/builtin_rules.hpp`, which declares nothing public.
 #pragma once
 
-#include "dimguard/infer/shape_rule.hpp"
-
-namespace dimguard::detail {
-
-/// Built on first use, and immutable.
-DIMGUARD_INLINE const ShapeRules& builtin_rules();
-
-}  // namespace dimguard::detail
-
-#ifndef DIMGUARD_PRECOMPILED
-#include "dimguard/infer/impl/builtin_rules.ipp"
-#endif
+#include "dimguard/infer/impl/builtin_rules.hpp"  // IWYU pragma: export

@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
-#include "dimguard/ir/by_operator.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/ir/impl/by_operator.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "dimguard/ir/declared_type.hpp"
+#include "dimguard/ir/impl/declared_type.hpp"
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/symbolic/dim_type.hpp"
 

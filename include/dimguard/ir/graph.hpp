@@ -6,8 +6,8 @@
 #include <optional>
 #include <string_view>
 
+#include "dimguard/ir/impl/model.hpp"
 #include "dimguard/ir/maybe_integers.hpp"
-#include "dimguard/ir/model.hpp"
 
 namespace dimguard {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 
 namespace dimguard {
 

@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "dimguard/ir/declared_type.hpp"
+#include "dimguard/ir/impl/declared_type.hpp"
 #include "dimguard/symbolic/shape.hpp"
 
 namespace dimguard {

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "dimguard/policy/hint.hpp"
-#include "dimguard/support/fixed_string.hpp"
+#include "dimguard/support/impl/fixed_string.hpp"
 
 namespace dimguard {
 namespace detail {

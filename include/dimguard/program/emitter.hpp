@@ -4,7 +4,7 @@
 #include <span>
 
 #include "dimguard/program/any_program.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

@@ -1,7 +1,7 @@
 // From a file, or from text, to a program.
 #pragma once
 
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/program/impl/model_source.hpp"
 #include "dimguard/program/open.hpp"
 

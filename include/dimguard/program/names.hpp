@@ -1,29 +1,4 @@
-// Names for new values and nodes.
+// Another name for `program/impl/names.hpp`, which declares nothing public.
 #pragma once
 
-#include "dimguard/ir/model.hpp"
-
-namespace dimguard::detail {
-
-class FreshNames {
- public:
-  DIMGUARD_INLINE FreshNames();
-  DIMGUARD_INLINE ~FreshNames();
-
-  /// Learns the model's names, once. Values of subgraphs that share a name are told apart, so that from then on a
-  /// node can move between scopes without being captured by another's name.
-  DIMGUARD_INLINE void prepare(Model& model);
-  /// `stem`, or else `stem` and a number: a name that nothing in the prepared model has had.
-  DIMGUARD_INLINE std::string take(std::string_view stem);
-
- private:
-  struct Taken;
-  std::unique_ptr<Taken> taken_;
-  bool prepared_ = false;
-};
-
-}  // namespace dimguard::detail
-
-#ifndef DIMGUARD_PRECOMPILED
-#include "dimguard/program/impl/names.ipp"
-#endif
+#include "dimguard/program/impl/names.hpp"  // IWYU pragma: export

@@ -1,8 +1,8 @@
 // Respelling a model for another version of the default domain. `convert/opset.hpp` also replaces operators.
 #pragma once
 
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/program/program.hpp"
-#include "dimguard/program/state.hpp"
 
 namespace dimguard::detail {
 

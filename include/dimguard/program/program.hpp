@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dimguard/program/any_program.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 
 namespace dimguard {
 

@@ -1,7 +1,7 @@
 // Pipelines that are put together at run time.
 #pragma once
 
-#include "dimguard/rewrite/pipeline.hpp"
+#include "dimguard/rewrite/impl/pipeline.hpp"
 
 namespace dimguard {
 

@@ -1,25 +1,4 @@
-// Pipelines on programs.
+// Another name for `rewrite/impl/pipeline.hpp`, which declares nothing public.
 #pragma once
 
-#include "dimguard/rewrite/pass_runner.hpp"
-#include "dimguard/sizes/pipeline.hpp"
-
-namespace dimguard::detail {
-
-template <class... Passes>
-struct PassCheck<Pipeline<Passes...>> : std::bool_constant<(PassCheck<Passes>::value && ...)> {};
-template <class Pass>
-struct PassCheck<Repeat<Pass>> : PassCheck<Pass> {};
-
-template <class P>
-struct ProgramRun {
-  template <class... Passes>
-  static PipelineReport run(const Pipeline<Passes...>& pipeline, const AnyProgram& program,
-                            const PipelineOptions& options) {
-    PassRunner runner(program, options);
-    if constexpr ((PassCheck<Passes>::value && ...)) PartsAccess::run(pipeline, runner);
-    return runner.take_report();
-  }
-};
-
-}  // namespace dimguard::detail
+#include "dimguard/rewrite/impl/pipeline.hpp"  // IWYU pragma: export

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "dimguard/support/finding.hpp"
-#include "dimguard/symbolic/symbol_table.hpp"
+#include "dimguard/symbolic/impl/symbol_table.hpp"
 #include "dimguard/symbolic/syntax.hpp"
 
 namespace dimguard {

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "dimguard/trace/axes.hpp"
-#include "dimguard/trace/axis_lists.hpp"
 #include "dimguard/trace/builder.hpp"
 #include "dimguard/trace/control_flow.hpp"
 #include "dimguard/trace/creation.hpp"
 #include "dimguard/trace/einsum.hpp"
 #include "dimguard/trace/elementwise.hpp"
+#include "dimguard/trace/impl/axis_lists.hpp"
 #include "dimguard/trace/indexing.hpp"
 #include "dimguard/trace/joining.hpp"
 #include "dimguard/trace/layers.hpp"

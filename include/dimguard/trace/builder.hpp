@@ -6,7 +6,7 @@
 #include <source_location>
 #include <unordered_set>
 
-#include "dimguard/program/appender.hpp"
+#include "dimguard/program/impl/appender.hpp"
 
 namespace dimguard {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "dimguard/symbolic/impl/integers.hpp"
-#include "dimguard/trace/axis_lists.hpp"
-#include "dimguard/trace/handle.hpp"
+#include "dimguard/trace/impl/axis_lists.hpp"
+#include "dimguard/trace/impl/handle.hpp"
 
 namespace dimguard {
 namespace detail {

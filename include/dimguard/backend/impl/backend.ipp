@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dimguard/backend/backend.hpp"
-#include "dimguard/eval/evaluator.hpp"
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/program/save.hpp"
 
 namespace dimguard {

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 #ifdef DIMGUARD_WITH_ONNXRUNTIME
 #if __has_include(<onnxruntime_c_api.h>)

@@ -6,7 +6,7 @@
 #include "dimguard/cli/impl/command.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/impl/read_number.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

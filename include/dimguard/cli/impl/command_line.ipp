@@ -10,9 +10,9 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/huge_pages.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/huge_pages.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>

@@ -6,7 +6,7 @@
 #include "dimguard/cli/impl/html_report.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
 #include "dimguard/report/impl/markup.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli {

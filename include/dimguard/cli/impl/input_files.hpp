@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "dimguard/eval/datum_file.hpp"
+#include "dimguard/eval/impl/datum_file.hpp"
 #include "dimguard/onnx/tensor_file.hpp"
 #include "dimguard/program/inputs.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/zip_archive.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/zip_archive.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dimguard/cli/impl/command.hpp"
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 
 namespace dimguard::detail::cli {
 

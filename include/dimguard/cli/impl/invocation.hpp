@@ -5,7 +5,7 @@
 #include <ostream>
 
 #include "dimguard/cli/impl/command.hpp"
-#include "dimguard/rewrite/pass_runner.hpp"
+#include "dimguard/rewrite/impl/pass_runner.hpp"
 #include "dimguard/support/error.hpp"
 
 namespace dimguard::detail::cli {

@@ -5,9 +5,9 @@
 
 #include "dimguard/cli/impl/interface_flags.hpp"
 #include "dimguard/cli/impl/invocation.hpp"
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/torch/front_end.hpp"
 
 namespace dimguard::detail::cli {

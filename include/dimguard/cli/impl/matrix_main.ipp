@@ -6,7 +6,7 @@
 
 #include "dimguard/cli/impl/matrix_options.hpp"
 #include "dimguard/cli/matrix_main.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -4,8 +4,8 @@
 
 #include "dimguard/cli/impl/matrix_options.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

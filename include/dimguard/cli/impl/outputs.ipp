@@ -5,8 +5,8 @@
 
 #include "dimguard/cli/impl/invocation.hpp"
 #include "dimguard/program/save.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -5,7 +5,7 @@
 #include "dimguard/cli/impl/pass_choice.hpp"
 #include "dimguard/passes/all.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "dimguard/cli/impl/summary.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli {

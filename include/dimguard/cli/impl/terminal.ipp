@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "dimguard/cli/impl/invocation.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -6,10 +6,10 @@
 #include <unordered_set>
 
 #include "dimguard/convert/cut.hpp"
-#include "dimguard/infer/declarations.hpp"
-#include "dimguard/ir/copy.hpp"
-#include "dimguard/ir/defined_values.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
+#include "dimguard/ir/impl/copy.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/onnx/impl/decoder.hpp"
 
 namespace dimguard::detail {

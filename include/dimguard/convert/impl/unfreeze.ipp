@@ -3,12 +3,12 @@
 #include "dimguard/convert/impl/batching/batch_axes.hpp"
 #include "dimguard/convert/impl/batching/graph_batcher.hpp"
 #include "dimguard/convert/unfreeze.hpp"
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/passes/inline_branches.hpp"
 #include "dimguard/passes/inline_functions.hpp"
 #include "dimguard/passes/remove_dead_code.hpp"
 #include "dimguard/passes/remove_sequences.hpp"
-#include "dimguard/rewrite/pass_runner.hpp"
+#include "dimguard/rewrite/impl/pass_runner.hpp"
 
 namespace dimguard::detail::batching {
 

@@ -4,7 +4,7 @@
 
 #include "dimguard/eval/datum.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

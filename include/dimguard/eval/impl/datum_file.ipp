@@ -3,11 +3,11 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
-#include "dimguard/eval/datum_file.hpp"
+#include "dimguard/eval/impl/datum_file.hpp"
 #include "dimguard/onnx/tensor_file.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 namespace containers {

@@ -5,11 +5,11 @@
 #include <optional>
 #include <unordered_set>
 
-#include "dimguard/eval/evaluator.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
 #include "dimguard/eval/impl/kernel_frame.hpp"
 #include "dimguard/eval/impl/kernels/families.hpp"
 #include "dimguard/eval/impl/plan.hpp"
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 
 namespace dimguard::detail {
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "dimguard/eval/datum.hpp"
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 
 namespace dimguard::detail {
 

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "dimguard/infer/declarations.hpp"
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/symbolic/formula.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/infer/builtin_rules.hpp"
+#include "dimguard/infer/impl/builtin_rules.hpp"
 #include "dimguard/infer/impl/rules/contrib.hpp"
 #include "dimguard/infer/impl/rules/control_flow.hpp"
 #include "dimguard/infer/impl/rules/families.hpp"

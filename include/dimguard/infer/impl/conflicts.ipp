@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "dimguard/infer/declarations.hpp"
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 

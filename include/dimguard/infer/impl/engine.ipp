@@ -1,9 +1,9 @@
 #pragma once
 
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/infer/impl/engine.hpp"
-#include "dimguard/ir/copy.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/copy.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "dimguard/infer/explain.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/infer/impl/explain.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "dimguard/infer/impl/engine.hpp"
+#include "dimguard/infer/impl/inference.hpp"
 #include "dimguard/infer/impl/refinement.hpp"
-#include "dimguard/infer/inference.hpp"
 #include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"

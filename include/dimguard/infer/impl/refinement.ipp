@@ -3,7 +3,7 @@
 #include <map>
 
 #include "dimguard/infer/impl/refinement.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 

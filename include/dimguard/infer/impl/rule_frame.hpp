@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "dimguard/infer/records.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/infer/impl/records.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/symbolic/facts.hpp"
 #include "dimguard/symbolic/formula.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 
 namespace dimguard::detail {
 

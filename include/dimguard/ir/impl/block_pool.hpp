@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-#include "dimguard/support/huge_pages.hpp"
+#include "dimguard/support/impl/huge_pages.hpp"
 
 namespace dimguard::detail {
 

@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "dimguard/ir/copy.hpp"
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/support/huge_pages.hpp"
+#include "dimguard/ir/impl/copy.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/support/impl/huge_pages.hpp"
 
 namespace dimguard::detail {
 

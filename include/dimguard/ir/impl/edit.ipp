@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 
 namespace dimguard::detail {
 

@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "dimguard/ir/impl/block_pool.hpp"
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/text.hpp"
 
 namespace dimguard::detail {
 

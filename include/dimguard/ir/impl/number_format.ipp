@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-#include "dimguard/ir/number_format.hpp"
+#include "dimguard/ir/impl/number_format.hpp"
 
 namespace dimguard::detail {
 namespace numbers {

@@ -2,7 +2,7 @@
 
 #include "dimguard/ir/operator_traits.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

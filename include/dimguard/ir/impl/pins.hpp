@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 
 namespace dimguard::detail {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "dimguard/ir/impl/schema.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 namespace schemas {

@@ -8,12 +8,12 @@
 #include <cstring>
 #include <string_view>
 
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/ir/impl/tensor_origin.hpp"
-#include "dimguard/ir/number_format.hpp"
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/text.hpp"
 
 namespace dimguard {
 namespace detail {

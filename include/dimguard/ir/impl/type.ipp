@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dimguard/ir/type.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

@@ -9,7 +9,7 @@
 #include <boost/hana/unpack.hpp>
 
 #include "dimguard/matrix/exporter.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 namespace detail::matrix {

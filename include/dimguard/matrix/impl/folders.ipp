@@ -6,14 +6,14 @@
 #include <map>
 #include <set>
 
-#include "dimguard/eval/datum_file.hpp"
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/eval/impl/datum_file.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/matrix/case.hpp"
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::matrix {
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "dimguard/matrix/matrix.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::matrix {
 

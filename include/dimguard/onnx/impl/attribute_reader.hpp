@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 #include "dimguard/onnx/impl/tensor_reader.hpp"
 #include "dimguard/onnx/impl/type_codec.hpp"
 

@@ -14,7 +14,7 @@
 
 #include "dimguard/onnx/impl/fields.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

@@ -14,7 +14,7 @@
 #include <string_view>
 #include <vector>
 
-#include "dimguard/support/huge_pages.hpp"
+#include "dimguard/support/impl/huge_pages.hpp"
 
 namespace dimguard::detail::proto {
 

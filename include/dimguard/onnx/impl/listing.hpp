@@ -7,11 +7,11 @@
 #include <string_view>
 #include <utility>
 
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 #include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/onnx/impl/name_index.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

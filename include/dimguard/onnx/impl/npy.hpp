@@ -6,11 +6,11 @@
 #include <cstring>
 #include <optional>
 
-#include "dimguard/ir/number_format.hpp"
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/text.hpp"
 
 namespace dimguard::detail::npy {
 

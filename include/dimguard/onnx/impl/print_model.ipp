@@ -2,8 +2,8 @@
 
 #include "dimguard/onnx/impl/decoder.hpp"
 #include "dimguard/onnx/impl/listing.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/onnx/impl/text_literals.hpp"
-#include "dimguard/onnx/model_file.hpp"
 
 namespace dimguard::detail {
 namespace proto {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dimguard/onnx/impl/graph_reader.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/onnx/impl/text_parser.hpp"
-#include "dimguard/onnx/model_file.hpp"
 
 namespace dimguard::detail {
 namespace proto {

@@ -3,10 +3,10 @@
 
 #include <string_view>
 
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 #include "dimguard/onnx/impl/name_index.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

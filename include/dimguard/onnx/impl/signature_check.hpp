@@ -5,11 +5,11 @@
 #include <memory>
 #include <utility>
 
+#include "dimguard/ir/impl/model.hpp"
 #include "dimguard/ir/impl/other_schemas.hpp"
 #include "dimguard/ir/impl/schema.hpp"
-#include "dimguard/ir/model.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

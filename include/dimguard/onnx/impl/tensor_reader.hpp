@@ -5,8 +5,8 @@
 #include <charconv>
 #include <optional>
 
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/ir/impl/tensor_origin.hpp"
-#include "dimguard/ir/number_format.hpp"
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/onnx/impl/decoder.hpp"
 #include "dimguard/onnx/impl/sparse_parts.hpp"

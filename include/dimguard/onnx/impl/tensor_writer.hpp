@@ -11,8 +11,8 @@
 #include "dimguard/onnx/impl/fields.hpp"
 #include "dimguard/onnx/impl/sparse_parts.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

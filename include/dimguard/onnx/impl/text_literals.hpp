@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
-#include "dimguard/ir/declared_type.hpp"
+#include "dimguard/ir/impl/declared_type.hpp"
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/ir/impl/tensor_origin.hpp"
-#include "dimguard/ir/number_format.hpp"
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/onnx/impl/decoder.hpp"
 #include "dimguard/onnx/impl/fields.hpp"

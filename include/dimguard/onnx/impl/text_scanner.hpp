@@ -10,7 +10,7 @@
 #include "dimguard/ir/element_type.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/impl/read_number.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

@@ -1,7 +1,7 @@
 // Between TypeProto and `DeclaredType`.
 #pragma once
 
-#include "dimguard/ir/declared_type.hpp"
+#include "dimguard/ir/impl/declared_type.hpp"
 #include "dimguard/onnx/impl/decoder.hpp"
 #include "dimguard/onnx/impl/encoder.hpp"
 #include "dimguard/support/limits.hpp"

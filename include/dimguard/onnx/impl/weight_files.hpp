@@ -9,9 +9,9 @@
 
 #include "dimguard/onnx/impl/file_kinds.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
 #include "dimguard/support/finding.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::proto {
 

@@ -3,8 +3,8 @@
 #include <cstdio>
 
 #include "dimguard/onnx/impl/file_kinds.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/onnx/impl/model_writer.hpp"
-#include "dimguard/onnx/model_file.hpp"
 
 namespace dimguard::detail {
 namespace proto {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/program/appender.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/program/impl/appender.hpp"
 #include "dimguard/support/error.hpp"
 
 namespace dimguard::detail {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "dimguard/infer/declarations.hpp"
-#include "dimguard/infer/declared_types.hpp"
-#include "dimguard/program/dimensions.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
+#include "dimguard/program/impl/dimensions.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/symbolic/formula.hpp"

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/ir/impl/schema.hpp"
 #include "dimguard/program/emitter.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 
 namespace dimguard {
 

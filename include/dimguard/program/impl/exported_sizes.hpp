@@ -1,7 +1,7 @@
 // The numbers that a file declares hold at the sizes at which it was exported, and tell those sizes.
 #pragma once
 
-#include "dimguard/ir/model.hpp"
+#include "dimguard/ir/impl/model.hpp"
 
 namespace dimguard::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/support/error.hpp"
 
 namespace dimguard::detail {

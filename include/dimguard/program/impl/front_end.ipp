@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/program/front_end.hpp"
 #include "dimguard/support/error.hpp"
 

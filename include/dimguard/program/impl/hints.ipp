@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/program/hints.hpp"
 #include "dimguard/support/error.hpp"
 

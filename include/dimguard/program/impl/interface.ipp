@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "dimguard/infer/declared_types.hpp"
-#include "dimguard/ir/defined_values.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/program/impl/exported_sizes.hpp"
 #include "dimguard/program/impl/interface.hpp"
 #include "dimguard/program/impl/metadata_keys.hpp"

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "dimguard/onnx/impl/file_kinds.hpp"
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/program/impl/model_source.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 
 namespace dimguard::detail {
 

@@ -4,10 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 #include "dimguard/ir/impl/pins.hpp"
-#include "dimguard/program/names.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/program/impl/names.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 

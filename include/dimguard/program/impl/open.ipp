@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "dimguard/infer/builtin_rules.hpp"
-#include "dimguard/infer/declarations.hpp"
-#include "dimguard/ir/copy.hpp"
-#include "dimguard/program/dimensions.hpp"
+#include "dimguard/infer/impl/builtin_rules.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/program/hints.hpp"
+#include "dimguard/program/impl/dimensions.hpp"
 #include "dimguard/program/impl/exported_sizes.hpp"
 #include "dimguard/program/impl/interface.hpp"
 #include "dimguard/program/impl/policy_change.hpp"

@@ -1,7 +1,7 @@
 // What becomes of each dimension when a program is copied under another policy.
 #pragma once
 
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/support/error.hpp"
 
 namespace dimguard::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/program/report.hpp"
-#include "dimguard/program/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/eval/evaluator.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
 #include "dimguard/program/run.hpp"
 
 namespace dimguard {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "dimguard/infer/declarations.hpp"
-#include "dimguard/ir/copy.hpp"
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/onnx/model_file.hpp"
-#include "dimguard/program/appender.hpp"
+#include "dimguard/infer/impl/declarations.hpp"
+#include "dimguard/ir/impl/copy.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
+#include "dimguard/program/impl/appender.hpp"
 #include "dimguard/program/open.hpp"
 #include "dimguard/program/opset.hpp"
 #include "dimguard/program/save.hpp"

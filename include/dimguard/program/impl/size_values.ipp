@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "dimguard/program/emitter.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard {

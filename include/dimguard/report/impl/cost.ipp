@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 #include "dimguard/passes/inline_functions.hpp"
 #include "dimguard/pipeline.hpp"
 #include "dimguard/program/open.hpp"

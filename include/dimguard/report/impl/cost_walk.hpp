@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/report/impl/multiply_adds.hpp"
 #include "dimguard/report/impl/tally.hpp"
 #include "dimguard/symbolic/formula.hpp"

@@ -12,7 +12,7 @@
 
 #include "dimguard/report/impl/graphviz.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 

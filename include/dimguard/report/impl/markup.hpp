@@ -1,7 +1,7 @@
 // Text, and sizes by their kind, for HTML and for Graphviz's labels.
 #pragma once
 
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {

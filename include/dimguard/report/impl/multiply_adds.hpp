@@ -8,7 +8,7 @@
 #include "dimguard/ir/graph.hpp"
 #include "dimguard/ir/impl/einsum_equation.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::costs {
 

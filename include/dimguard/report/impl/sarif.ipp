@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "dimguard/report/sarif.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::sarif {
 

@@ -1,7 +1,7 @@
 // The names of what is copied out of a function or a loop.
 #pragma once
 
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 
 namespace dimguard::detail {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
 #include "dimguard/symbolic/formula.hpp"

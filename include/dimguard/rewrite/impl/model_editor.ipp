@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 #include "dimguard/rewrite/impl/replacement.hpp"
 #include "dimguard/rewrite/impl/weight_change.hpp"
 #include "dimguard/rewrite/rewriter.hpp"

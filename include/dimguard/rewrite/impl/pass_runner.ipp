@@ -1,7 +1,7 @@
 #pragma once
 
+#include "dimguard/rewrite/impl/pass_runner.hpp"
 #include "dimguard/rewrite/impl/proposals.hpp"
-#include "dimguard/rewrite/pass_runner.hpp"
 
 namespace dimguard::detail {
 

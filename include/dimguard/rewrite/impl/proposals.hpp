@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "dimguard/program/state.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/rewrite/impl/node_index.hpp"
 #include "dimguard/sizes/pipeline_report.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/rewrite/impl/proposals.hpp"
 
 namespace dimguard::detail {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/rewrite/impl/interchange.hpp"
 #include "dimguard/rewrite/impl/size_derived.hpp"
 

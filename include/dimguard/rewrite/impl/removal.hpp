@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/ir/impl/pins.hpp"
 #include "dimguard/rewrite/impl/proposals.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/rewrite/impl/inlined_names.hpp"
 #include "dimguard/rewrite/impl/removal.hpp"
 #include "dimguard/rewrite/rewriter.hpp"

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/rewrite/impl/index_check.hpp"
 #include "dimguard/rewrite/impl/interchange.hpp"
 #include "dimguard/rewrite/impl/removal.hpp"

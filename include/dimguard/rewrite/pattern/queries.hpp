@@ -1,8 +1,8 @@
 // The conditions of rules: expressions over the sizes, types and attributes of what a pattern captured.
 #pragma once
 
-#include "dimguard/rewrite/pattern/core.hpp"
-#include "dimguard/rewrite/pattern/names.hpp"
+#include "dimguard/rewrite/pattern/impl/core.hpp"
+#include "dimguard/rewrite/pattern/impl/names.hpp"
 
 namespace dimguard::detail::matching {
 

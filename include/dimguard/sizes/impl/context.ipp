@@ -3,7 +3,7 @@
 #include "dimguard/sizes/context.hpp"
 #include "dimguard/sizes/impl/ledger.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 namespace detail {

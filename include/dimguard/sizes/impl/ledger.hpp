@@ -6,7 +6,7 @@
 
 #include "dimguard/policy/needs.hpp"
 #include "dimguard/sizes/dimension.hpp"
-#include "dimguard/symbolic/facts.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 
 namespace dimguard::detail {
 

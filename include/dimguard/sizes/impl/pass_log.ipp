@@ -5,7 +5,7 @@
 
 #include "dimguard/sizes/impl/ledger.hpp"
 #include "dimguard/sizes/impl/pass_log.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 

@@ -5,7 +5,7 @@
 
 #include "dimguard/sizes/impl/ledger.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {

@@ -18,8 +18,8 @@
 #include <utility>
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 namespace posix {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dimguard/support/finding.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard {
 

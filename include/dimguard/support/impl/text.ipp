@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/symbolic/facts.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 #include "dimguard/symbolic/impl/scope.hpp"
 
 namespace dimguard::detail {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
 #include "dimguard/symbolic/impl/algebra.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/impl/expr.hpp"
 #include "dimguard/symbolic/shape.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
+#include "dimguard/symbolic/impl/symbol_table.hpp"
 #include "dimguard/symbolic/impl/table.hpp"
-#include "dimguard/symbolic/symbol_table.hpp"
 
 namespace dimguard::detail {
 

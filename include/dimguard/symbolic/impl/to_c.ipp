@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/to_c.hpp"
 
 namespace dimguard {

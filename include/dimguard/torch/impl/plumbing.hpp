@@ -3,8 +3,8 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
-#include "dimguard/support/zip_archive.hpp"
+#include "dimguard/support/impl/text.hpp"
+#include "dimguard/support/impl/zip_archive.hpp"
 
 namespace dimguard::pt2::detail {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "dimguard/symbolic/formula.hpp"
-#include "dimguard/trace/handle.hpp"
+#include "dimguard/trace/impl/handle.hpp"
 #include "dimguard/trace/impl/term.hpp"
 
 namespace dimguard::detail {

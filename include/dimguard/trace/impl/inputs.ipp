@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "dimguard/program/hints.hpp"
-#include "dimguard/trace/handle.hpp"
+#include "dimguard/trace/impl/handle.hpp"
 #include "dimguard/trace/impl/narrowing.hpp"
 #include "dimguard/trace/impl/term.hpp"
 

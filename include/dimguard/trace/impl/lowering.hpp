@@ -1,7 +1,7 @@
 // Small steps that several traced operations share.
 #pragma once
 
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/trace/impl/term.hpp"
 
 namespace dimguard::detail::lowering {

@@ -5,7 +5,7 @@
 
 #include "dimguard/onnx/impl/file_kinds.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "dimguard/trace/safetensors.hpp"
 
 namespace dimguard {

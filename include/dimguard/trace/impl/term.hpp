@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/trace/handle.hpp"
+#include "dimguard/trace/impl/handle.hpp"
 
 namespace dimguard::detail {
 

@@ -2,8 +2,8 @@
 // from inference, which notes where each can be read at run time.
 #pragma once
 
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail {

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <limits>
 
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/verify/compare.hpp"
 
 namespace dimguard::detail::checking {

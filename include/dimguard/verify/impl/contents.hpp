@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "dimguard/eval/evaluator.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/verify/compare.hpp"
 #include "dimguard/verify/impl/random.hpp"
 

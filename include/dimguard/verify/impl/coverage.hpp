@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "dimguard/eval/datum.hpp"
-#include "dimguard/ir/edit.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 #include "dimguard/verify/impl/size_search.hpp"
 
 namespace dimguard::detail::checking {

@@ -1,7 +1,7 @@
 // Copies a few nodes of a program into a model of their own.
 #pragma once
 
-#include "dimguard/ir/copy.hpp"
+#include "dimguard/ir/impl/copy.hpp"
 #include "dimguard/verify/impl/contents.hpp"
 
 namespace dimguard::detail {

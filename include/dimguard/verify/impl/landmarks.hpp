@@ -8,8 +8,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "dimguard/ir/edit.hpp"
 #include "dimguard/ir/graph.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 
 namespace dimguard::detail::checking {
 

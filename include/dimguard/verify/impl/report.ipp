@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "dimguard/eval/datum_file.hpp"
-#include "dimguard/onnx/model_file.hpp"
+#include "dimguard/eval/impl/datum_file.hpp"
+#include "dimguard/onnx/impl/model_file.hpp"
 #include "dimguard/verify/impl/excerpt.hpp"
 #include "dimguard/verify/report.hpp"
 

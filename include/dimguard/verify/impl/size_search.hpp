@@ -5,8 +5,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "dimguard/infer/explain.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/infer/impl/explain.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/symbolic/formula.hpp"
 #include "dimguard/verify/impl/random.hpp"
 

@@ -7,7 +7,7 @@
 #include "dimguard/cli/impl/checking.hpp"
 #include "dimguard/cli/impl/input_files.hpp"
 #include "dimguard/report/sarif.hpp"
-#include "dimguard/support/file.hpp"
+#include "dimguard/support/impl/file.hpp"
 #include "dimguard/verify/verify.hpp"
 
 namespace dimguard::detail::cli {

@@ -5,7 +5,7 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/convert/cut.hpp"
-#include "dimguard/ir/defined_values.hpp"
+#include "dimguard/ir/impl/defined_values.hpp"
 
 namespace dimguard::detail::cli {
 

@@ -4,8 +4,8 @@
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/report/draw.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

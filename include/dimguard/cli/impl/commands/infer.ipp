@@ -6,9 +6,9 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/summary.hpp"
-#include "dimguard/infer/explain.hpp"
+#include "dimguard/infer/impl/explain.hpp"
 #include "dimguard/program/save.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::cli {

@@ -5,7 +5,7 @@
 
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 namespace man_page {

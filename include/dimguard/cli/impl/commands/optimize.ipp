@@ -13,8 +13,8 @@
 #include "dimguard/program/open.hpp"
 #include "dimguard/report/dump.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
 #include "dimguard/verify/verify.hpp"
 
 namespace dimguard::detail::cli {

@@ -3,7 +3,7 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/json.hpp"
 #include "dimguard/cli/impl/pass_choice.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::cli {
 

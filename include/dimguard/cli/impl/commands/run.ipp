@@ -6,7 +6,7 @@
 #include "dimguard/cli/impl/commands.hpp"
 #include "dimguard/cli/impl/input_files.hpp"
 #include "dimguard/cli/impl/json.hpp"
-#include "dimguard/eval/datum_file.hpp"
+#include "dimguard/eval/impl/datum_file.hpp"
 #include "dimguard/program/run.hpp"
 
 namespace dimguard::detail::cli {

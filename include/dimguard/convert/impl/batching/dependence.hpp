@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "dimguard/ir/edit.hpp"
 #include "dimguard/ir/graph.hpp"
+#include "dimguard/ir/impl/edit.hpp"
 
 namespace dimguard::detail::batching {
 

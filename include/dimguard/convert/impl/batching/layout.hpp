@@ -5,8 +5,8 @@
 #include <numeric>
 #include <unordered_set>
 
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/program/appender.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/program/impl/appender.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/symbolic/formula.hpp"
 

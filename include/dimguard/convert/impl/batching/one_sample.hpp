@@ -4,7 +4,7 @@
 
 #include "dimguard/convert/impl/batching/lanes.hpp"
 #include "dimguard/convert/impl/batching/tensor_parts.hpp"
-#include "dimguard/eval/evaluator.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
 #include "dimguard/support/limits.hpp"
 
 namespace dimguard::detail::batching {

@@ -5,7 +5,7 @@
 
 #include "dimguard/ir/tensor.hpp"
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/text.hpp"
+#include "dimguard/support/impl/text.hpp"
 
 namespace dimguard::detail::batching {
 

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "dimguard/eval/kernel.hpp"
-#include "dimguard/ir/number_format.hpp"
+#include "dimguard/ir/impl/number_format.hpp"
 #include "dimguard/symbolic/impl/integers.hpp"
 
 namespace dimguard::detail::kernels {

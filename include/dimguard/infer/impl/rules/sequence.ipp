@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/infer/declared_types.hpp"
+#include "dimguard/infer/impl/declared_types.hpp"
 #include "dimguard/infer/impl/rule_frame.hpp"
 #include "dimguard/infer/impl/rules/common.hpp"
 #include "dimguard/infer/impl/rules/sequence.hpp"

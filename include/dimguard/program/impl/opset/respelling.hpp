@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "dimguard/ir/edit.hpp"
-#include "dimguard/program/appender.hpp"
-#include "dimguard/program/state.hpp"
+#include "dimguard/ir/impl/edit.hpp"
+#include "dimguard/program/impl/appender.hpp"
+#include "dimguard/program/impl/state.hpp"
 #include "dimguard/support/error.hpp"
 
 namespace dimguard::detail {

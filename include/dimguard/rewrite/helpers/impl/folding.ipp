@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/eval/evaluator.hpp"
+#include "dimguard/eval/impl/evaluator.hpp"
 #include "dimguard/rewrite/helpers/folding.hpp"
 #include "dimguard/support/limits.hpp"
 

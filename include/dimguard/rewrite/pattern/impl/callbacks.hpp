@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "dimguard/rewrite/pattern/core.hpp"
+#include "dimguard/rewrite/pattern/impl/core.hpp"
 
 namespace dimguard::detail::matching {
 

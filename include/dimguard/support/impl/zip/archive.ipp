@@ -2,9 +2,9 @@
 #pragma once
 
 #include "dimguard/support/error.hpp"
-#include "dimguard/support/file.hpp"
-#include "dimguard/support/text.hpp"
-#include "dimguard/support/zip_archive.hpp"
+#include "dimguard/support/impl/file.hpp"
+#include "dimguard/support/impl/text.hpp"
+#include "dimguard/support/impl/zip_archive.hpp"
 
 #ifdef DIMGUARD_WITH_LIBZIP
 

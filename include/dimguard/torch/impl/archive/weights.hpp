@@ -6,8 +6,8 @@
 
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
-#include "dimguard/support/zip_archive.hpp"
 #include "dimguard/torch/impl/exported_program.hpp"
+#include "dimguard/torch/impl/plumbing.hpp"
 
 namespace dimguard::pt2::detail {
 
