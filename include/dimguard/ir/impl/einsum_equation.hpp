@@ -41,7 +41,7 @@ inline std::optional<EinsumEquation> parse_einsum(std::string_view spelled) {
     }
   }
   if (has_output) return equation;
-  equation.output = ".";
+  equation.output += '.';
   for (char letter = 'A'; letter <= 'z'; ++letter) {
     if (std::count(text.begin(), text.end(), letter) == 1) equation.output += letter;
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "dimguard/ir/graph.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/impl/text.hpp"
@@ -27,12 +29,12 @@ inline const std::string& standard_op_type(Op op) {
   return names[op];
 }
 
-template <class Item>
-const Item& only_item(Node node, const Attribute& attribute, std::vector<Item> AttributePayload::* list) {
-  if (!attribute.payload || ((*attribute.payload).*list).empty()) {
+template <class List>
+const auto& only_item(Node node, const Attribute& attribute, List list) {
+  if (!attribute.payload || std::invoke(list, *attribute.payload).empty()) {
     throw ModelError(concat(node.label(), ": attribute ", quote(attribute.name), " has no value"));
   }
-  return ((*attribute.payload).*list).front();
+  return std::invoke(list, *attribute.payload).front();
 }
 
 }  // namespace detail
@@ -112,7 +114,8 @@ DIMGUARD_INLINE std::string_view Node::string_attribute(std::string_view name,
 
 DIMGUARD_INLINE Graph Node::graph_attribute(std::string_view name) const {
   const Attribute* found = detail::typed_attribute(*this, name, Attribute::Kind::Graph, true);
-  return Graph(*detail::only_item(*this, *found, &detail::AttributePayload::graphs));
+  const auto graphs = [](const auto& payload) -> const auto& { return detail::Subgraphs::of(payload); };
+  return Graph(*detail::only_item(*this, *found, graphs));
 }
 
 DIMGUARD_INLINE const Ints* Node::ints_attribute(std::string_view name) const {

@@ -29,7 +29,7 @@ DIMGUARD_EMITTED Node Emitter::finish(detail::NodeData& node, const Values& inpu
     detail::add_input(node, input);
   }
   for (const Attribute& attribute : attributes) {
-    if (attribute.payload && !Subgraphs::of(*attribute.payload).empty())
+    if (attribute.payload && !detail::Subgraphs::of(*attribute.payload).empty())
       refuse(
           detail::concat("the subgraph ", detail::quote(attribute.name), " is another node's, and two can't share it"));
   }
