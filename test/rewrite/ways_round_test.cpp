@@ -1,4 +1,5 @@
 // The ways in which a pass without a right could narrow a dimension, or read its example.
+#include <algorithm>
 #include <sstream>
 
 #include "dimguard/passes/freeze_shapes.hpp"
