@@ -7,5 +7,5 @@ test('formulas_as_c', find_program('sh'), suite: 'compiler', args: ['-ec',
 # The precompiled library has exceptions, so the second program is a mixed one.
 foreach name, dependency : {'without_exceptions': dimguard_dep, 'mixed_exceptions': dimguard_precompiled_dep}
   test(name, executable(name, 'without_exceptions.cpp', dependencies: dependency,
-    override_options: unoptimized + ['cpp_eh=none', 'cpp_rtti=false']), suite: 'compiler')
+    override_options: unoptimized + ['cpp_eh=none', 'cpp_rtti=false']), suite: 'slow')
 endforeach

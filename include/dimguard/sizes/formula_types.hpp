@@ -34,7 +34,7 @@ template <Int Number>
 inline constexpr Operand operand<Static<Number>>{.kind = Operand::Number, .number = Number};
 
 template <class... Axes>
-inline constexpr const Operand* operands[]{&operand<Axes>..., nullptr};
+inline constexpr std::array<const Operand*, sizeof...(Axes)> operands{&operand<Axes>...};
 
 template <FixedString Text, class... Axes>
 inline constexpr Operand operand<Derived<Text, Axes...>>{
@@ -155,7 +155,7 @@ class FormulaText {
   }
 
  private:
-  const detail::normal::Operand* const* parts_;
+  std::span<const detail::normal::Operand* const> parts_;
   std::string_view text_;
 };
 

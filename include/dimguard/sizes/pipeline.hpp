@@ -36,8 +36,11 @@ class Pipeline {
   /// Does not compile unless `Admits<P, Pipeline>`. If a pass throws, the program is valid and has the edits so far.
   template <class P>
   PipelineReport run(Program<P>& program, const PipelineOptions& options = {}) const {
-    if constexpr (detail::Admission<P, Pipeline>::value) return detail::ProgramRun<P>::run(*this, program, options);
-    return {};
+    typename detail::ProgramRun<P>::Runner runner(program, options);
+    if constexpr (detail::Admission<P, Pipeline>::value) {
+      if constexpr (detail::ProgramRun<P>::template can_run<Passes...>) run_parts(runner);
+    }
+    return runner.take_report();
   }
 
   /// Likewise over an IR of your own. A pass that returns `bool` tells whether it changed the IR; of any other, the

@@ -13,13 +13,9 @@ struct PassCheck<Repeat<Pass>> : PassCheck<Pass> {};
 
 template <class P>
 struct ProgramRun {
+  using Runner = PassRunner;
   template <class... Passes>
-  static PipelineReport run(const Pipeline<Passes...>& pipeline, const AnyProgram& program,
-                            const PipelineOptions& options) {
-    PassRunner runner(program, options);
-    if constexpr ((PassCheck<Passes>::value && ...)) PartsAccess::run(pipeline, runner);
-    return runner.take_report();
-  }
+  static constexpr bool can_run = (PassCheck<Passes>::value && ...);
 };
 
 }  // namespace dimguard::detail

@@ -163,6 +163,9 @@ struct Atom {
   const AxisInfo* dimension;
   Polynomial dividend;
   Int divisor;
+
+  /// Not by the pointer: under `-fsanitize=undefined`, GCC can't compare an address with null at compile time.
+  constexpr bool is_quotient() const { return divisor != 0; }
 };
 
 /// The atoms of one computation, and what needs to know them.
@@ -172,7 +175,7 @@ class Algebra {
   constexpr Polynomial dimension(const AxisInfo& axis) {
     for (std::size_t i = 0; i < count; ++i) {
       const AxisInfo* known = atoms[i].dimension;
-      if (known == nullptr || (known != &axis && known->name != axis.name)) continue;
+      if (atoms[i].is_quotient() || known->name != axis.name) continue;
       if (known->hint != axis.hint || known->min != axis.min || known->max != axis.max) has_ambiguous_name = true;
       return {1, monomial_of(i)};
     }
@@ -200,7 +203,7 @@ class Algebra {
   /// Each quotient has two spellings: `n - n // 2` is `(n + 1) // 2`. This takes those that make `p` shorter.
   constexpr Polynomial shortest(Polynomial p) {
     for (std::size_t i = count; i-- > 0;) {
-      if (atoms[i].dimension != nullptr || exponent_in(p.atoms(), i) == 0) continue;
+      if (!atoms[i].is_quotient() || exponent_in(p.atoms(), i) == 0) continue;
       const std::size_t before = count;
       Int scale = 1;
       const Polynomial other = substituted(p, i, mirrored(atoms[i].dividend, atoms[i].divisor), 1, scale);
@@ -233,7 +236,7 @@ class Algebra {
   /// gets its range. So what grows with `u` can cancel, as in `n - 4 * (n // 4)`.
   constexpr Polynomial in_remainders(Polynomial p, Ranges& within, Int& scale) const {
     for (std::size_t i = count; i-- > 0;) {
-      if (atoms[i].dimension != nullptr || exponent_in(p.atoms(), i) == 0) continue;
+      if (!atoms[i].is_quotient() || exponent_in(p.atoms(), i) == 0) continue;
       p = substituted(p, i, atoms[i].dividend - Polynomial(1, monomial_of(i)), atoms[i].divisor, scale);
       within[i] = {0, atoms[i].divisor - 1};
     }
@@ -316,7 +319,7 @@ class Algebra {
   constexpr std::size_t only_quotient_in(const Polynomial& p) const {
     std::size_t found = count;
     for (std::size_t i = 0; i < count; ++i) {
-      if (atoms[i].dimension != nullptr) continue;
+      if (!atoms[i].is_quotient()) continue;
       for (const Term& term : p) {
         if (term.factor != 1 || term.monomial != monomial_of(i)) continue;
         if (found != count) return count;

@@ -1,6 +1,8 @@
 // From text to polynomials, and back to the one text that each has. A type holds that text.
 #pragma once
 
+#include <span>
+
 #include "dimguard/sizes/impl/polynomial.hpp"
 
 namespace dimguard::detail::normal {
@@ -12,7 +14,7 @@ struct Operand {
   Int number = 0;
   const AxisInfo* dimension = nullptr;
   const char* text = nullptr;
-  const Operand* const* parts = nullptr;  ///< ends with null
+  std::span<const Operand* const> parts{};
 };
 
 enum class Fault : std::uint8_t { None, Syntax, UnlistedName };
@@ -177,8 +179,8 @@ class Reader {
     if (!is_digit(*++at_)) return fail(Fault::Syntax);
     const Polynomial place = number();
     expect("}");
-    for (Int i = 0; formula_.parts[i] != nullptr; ++i) {
-      if (place.is(i)) return read(algebra_, *formula_.parts[i], fault_);
+    for (std::size_t i = 0; i < formula_.parts.size(); ++i) {
+      if (place.is(static_cast<Int>(i))) return read(algebra_, *formula_.parts[i], fault_);
     }
     return fail(Fault::UnlistedName);
   }
@@ -193,20 +195,16 @@ class Reader {
   }
 
   constexpr Polynomial named(std::string_view name) {
-    const AxisInfo* axis = find(formula_, name);
-    return axis != nullptr ? algebra_.dimension(*axis) : fail(Fault::UnlistedName);
+    Polynomial found;
+    return find(formula_, name, found) ? found : fail(Fault::UnlistedName);
   }
 
   /// The algebra meets each dimension of that name, and so notes if they differ.
-  constexpr const AxisInfo* find(const Operand& within, std::string_view name) {
-    if (within.kind == Operand::Dimension) return within.dimension->name == name ? within.dimension : nullptr;
-    const AxisInfo* found = nullptr;
-    for (std::size_t i = 0; within.kind == Operand::Formula && within.parts[i] != nullptr; ++i) {
-      const AxisInfo* axis = find(*within.parts[i], name);
-      if (axis != nullptr && found != nullptr) algebra_.dimension(*found);
-      if (axis != nullptr) found = axis;
-    }
-    return found;
+  constexpr bool find(const Operand& within, std::string_view name, Polynomial& found) {
+    bool is_there = within.kind == Operand::Dimension && within.dimension->name == name;
+    if (is_there) found = algebra_.dimension(*within.dimension);
+    for (const Operand* part : within.parts) is_there = find(*part, name, found) || is_there;
+    return is_there;
   }
 
   /// `min`, `max` and `select` are known where the ranges decide them.
@@ -239,9 +237,9 @@ class Reader {
 struct Text {
   constexpr Text& operator<<(std::string_view more) {
     const char* from = more.data();
-    for (std::size_t left = more.size(); left > 0 && fits; --left) {
+    for (std::size_t left = more.size(); left > 0 && !is_spoiled; --left) {
       chars[size++] = *from++;
-      fits = size + 1 < sizeof chars;
+      is_spoiled = size + 1 == sizeof chars;
     }
     return *this;
   }
@@ -253,7 +251,9 @@ struct Text {
 
   char chars[256]{};
   std::size_t size = 0;
-  bool fits = true;
+  /// Too long, or with a name that can't be spelled. At run time GCC 12 zeroes an array of these, so false is the
+  /// default.
+  bool is_spoiled = false;
 };
 
 /// Sorts a few elements.
@@ -271,7 +271,7 @@ constexpr void sort_few(T* elements, std::size_t count, Before before) {
 constexpr void write(Text& out, const Algebra& algebra, const Polynomial& p);
 
 constexpr void write(Text& out, const Algebra& algebra, const Atom& atom) {
-  if (atom.dimension == nullptr) {
+  if (atom.is_quotient()) {
     const bool bare = atom.dividend.count == 1;
     write(out << (bare ? "" : "("), algebra, atom.dividend);
     out << (bare ? " // " : ") // ") << atom.divisor;
@@ -281,7 +281,7 @@ constexpr void write(Text& out, const Algebra& algebra, const Atom& atom) {
   bool plain = !name.empty() && is_letter(name[0]) && name != "not" && name != "True" && name != "False";
   for (const char c : name) {
     plain = plain && (is_letter(c) || is_digit(c));
-    out.fits = out.fits && c != '"' && c != '\\';
+    out.is_spoiled = out.is_spoiled || c == '"' || c == '\\';
   }
   plain ? out << name : out << "dim(\"" << name << "\")";
 }
@@ -296,10 +296,10 @@ constexpr void write(Text& out, const Algebra& algebra, const Polynomial& p) {
   for (std::size_t atom = 0; atom < algebra.count; ++atom) {
     if (exponent_in(present, atom) == 0) continue;
     write(spelled[atom], algebra, algebra.atoms[atom]);
-    out.fits = out.fits && spelled[atom].fits;
+    out.is_spoiled = out.is_spoiled || spelled[atom].is_spoiled;
     order[used++] = atom;
   }
-  const auto is_quotient = [&](std::size_t atom) { return algebra.atoms[atom].dimension == nullptr; };
+  const auto is_quotient = [&](std::size_t atom) { return algebra.atoms[atom].is_quotient(); };
   sort_few(order, used, [&](std::size_t a, std::size_t b) {
     return is_quotient(a) != is_quotient(b) ? is_quotient(b) : spelled[a].view() < spelled[b].view();
   });
@@ -353,13 +353,14 @@ constexpr Outcome normalize(const Operand& formula) {
   result.has_ambiguous_name = algebra.has_ambiguous_name;
   if (!p.known) return result;
   write(result.text, algebra, p);
-  if (!result.text.fits) return result;
+  if (result.text.is_spoiled) return result;
   result.kind = p.is_number() ? Operand::Number : Operand::Formula;
   result.number = p.constant();
   const Monomial present = algebra.atoms_within(p);
   for (std::size_t i = 0; i < algebra.count; ++i) {
-    const AxisInfo* dimension = algebra.atoms[i].dimension;
-    if (dimension != nullptr && exponent_in(present, i) != 0) result.dimensions[result.dimension_count++] = dimension;
+    const Atom& atom = algebra.atoms[i];
+    if (!atom.is_quotient() && exponent_in(present, i) != 0)
+      result.dimensions[result.dimension_count++] = atom.dimension;
   }
   sort_few(result.dimensions, result.dimension_count,
            [](const AxisInfo* a, const AxisInfo* b) { return a->name < b->name; });

@@ -94,7 +94,7 @@ constexpr Verdict judge(Relation relation, const Operand& first, const Operand& 
 
   int dimensions = 0;
   for (std::size_t i = 0; i < algebra.count; ++i) {
-    if (algebra.atoms[i].dimension == nullptr || exponent_in(involved, i) == 0) continue;
+    if (algebra.atoms[i].is_quotient() || exponent_in(involved, i) == 0) continue;
     if (algebra.atoms[i].dimension->hint != Hint::Dynamic) return Verdict::Open;
     ++dimensions;
   }
