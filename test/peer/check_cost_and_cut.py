@@ -140,8 +140,9 @@ def check_cuts(dimguard: Path, path: Path, model: onnx.ModelProto, runs: list[Ar
 
 
 def made_inputs(graph: onnx.GraphProto, seed: int) -> Arrays:
-    sizes: dict[str, int] = {}
     chance = np.random.default_rng(seed)
+    sizes = {name: int(chance.integers(1, 4 + 9 * seed)) for name in ("past", "seq")}
+    sizes["total"] = sizes["past"] + sizes["seq"]  # the Llama's mask covers both
     inputs = {}
     for given in graph.input:
         tensor = given.type.tensor_type

@@ -35,6 +35,12 @@ def node(op: str, inputs: Sequence[Any], opset: int = 19, outputs: str = "y", **
     return helper.make_model(graph, opset_imports=imports, ir_version=10)
 
 
+def disputed(model: onnx.ModelProto) -> onnx.ModelProto:
+    """ONNX Runtime and ONNX's reference give different results, so the evaluator must give none."""
+    model.doc_string = "disputed"
+    return model
+
+
 class Draw:
     def __init__(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
@@ -262,13 +268,14 @@ def classical(d: Draw) -> Iterator[onnx.ModelProto]:
     vectors = {"n_supports": 2, "support_vectors": numbers(6), "coefficients": numbers(2), "rho": numbers(1)}
     yield own("SVMRegressor", [x], one_class=d.one(0, 1), **kernel, **vectors)
     aggregate = {"aggregate_function": d.one("SUM", "AVERAGE", "MIN", "MAX"), **transform}
-    yield own(
-        "TreeEnsembleRegressor", [holed], n_targets=2, base_values=numbers(2), **aggregate, **trees(d, "target", 2)
-    )
+    yield own("TreeEnsembleRegressor", [holed], n_targets=2, **aggregate, **trees(d, "target", 2))
+    based = {"n_targets": 2, "base_values": numbers(2), **aggregate, **trees(d, "target", 2)}
+    yield own("TreeEnsembleRegressor", [holed], **(based | {"target_ids": [0, 0, 0, 1, 1, 1]}))
+    yield disputed(own("TreeEnsembleRegressor", [holed], **(based | {"target_ids": [1] * 6})))
     three = {"classlabels_strings": ["a", "b", "c"], **d.one({}, {"base_values": numbers(3)}), **transform}
     yield own("TreeEnsembleClassifier", [holed], "yz", **three, **trees(d, "class", 3))
     two = {"classlabels_int64s": [4, 7], **d.one({}, {"base_values": [0.1]})}
-    yield own("TreeEnsembleClassifier", [holed], "yz", **two, **trees(d, "class", 1, 0.01))
+    yield disputed(own("TreeEnsembleClassifier", [holed], "yz", **two, **trees(d, "class", 1, 0.01)))
     yield own(
         "TreeEnsembleClassifier",
         [holed],
@@ -301,12 +308,17 @@ def fault(program: Path, model: onnx.ModelProto, expected: Sequence[np.ndarray])
         onnx.save(model, f"{scratch}/model.onnx")
         command = [str(program), "run", f"{scratch}/model.onnx", "-o", scratch]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if model.doc_string == "disputed":
+            return "" if done.returncode and "there is no kernel for" in done.stderr else "it is not refused"
         if done.returncode:
             return done.stderr.strip()
         for n, want in enumerate(expected):
             got = numpy_helper.to_array(onnx.load_tensor(f"{scratch}/output_{n}.pb"))
             if (got.dtype, got.shape) != (want.dtype, want.shape):
                 return f"output {n} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
+            # ONNX Runtime takes the exponentials from a table, which can move a result to the next step.
+            if model.graph.node[0].op_type == "QLinearSoftmax" and np.abs(got.astype(int) - want).max() <= 1:
+                continue
             if not (np.allclose(got, want, 1e-4, 1e-4) if want.dtype.kind == "f" else np.array_equal(got, want)):
                 return f"output {n} differs in {np.count_nonzero(got != want)} of {want.size} elements"
     return ""

@@ -298,11 +298,16 @@ inline void run_tree_regressor(Context& c) {
   const Aggregate aggregate = aggregates[choice_of(c, "aggregate_function", {"SUM", "AVERAGE", "MIN", "MAX"})];
   const Index targets = int_of(c, "n_targets");
   if (targets == 1 && post_transform_of(c) != PostTransform::None) unsupported({"a transform of one target"});
-  set_scores(c, 0, post_transformed(c, with_base_values(c, Forest(c, "target").scores(targets, aggregate))));
+  // ONNX Runtime leaves out the base value of such a target, and the specification adds it.
+  const bool disputes_unvoted = targets > 1 && base_values(c).count() > 0;
+  const Tensor scores = Forest(c, "target").scores(targets, aggregate, disputes_unvoted ? NAN : 0);
+  if (disputes_unvoted && std::ranges::any_of(scores.to_doubles(), [](double score) { return std::isnan(score); }))
+    unsupported({"a base value of a target for which no leaf votes"});
+  set_scores(c, 0, post_transformed(c, with_base_values(c, scores)));
 }
 
 /// Of two classes, converters let the leaves score only the second, and list it as class 0. That score is a
-/// probability if no weight is negative, and else a margin.
+/// margin. If no weight is negative, ONNX's reference takes it for a probability, and ONNX Runtime 1.26 does not.
 inline void classify_by_one_score(Context& c, const Forest& forest, const Tensor& labels) {
   const Ints voted = ints_of(c, "class_ids");
   const PostTransform transform = post_transform_of(c);
@@ -311,11 +316,11 @@ inline void classify_by_one_score(Context& c, const Forest& forest, const Tensor
     unsupported({"two classes with a score each"});
   }
   const std::vector<double> weights = attribute_list(c, {"class_weights", "class_weights_as_tensor"}).to_doubles();
-  const bool is_margin = std::any_of(weights.begin(), weights.end(), [](double weight) { return weight < 0; });
+  if (std::none_of(weights.begin(), weights.end(), [](double weight) { return weight < 0; }))
+    unsupported({"one score for two classes, without a negative weight"});
   const Tensor score = with_base_values(c, forest.scores(1, Forest::Aggregate::Sum));
-  c.set_output(0, gather(c, labels, 0, sides_of(c, score, is_margin ? 0 : 0.5)));
-  if (!is_margin && transform != PostTransform::None) unsupported({"a transform of a probability"});
-  set_scores(c, 1, post_transformed(c, both_classes(c, score, is_margin ? 0 : 1)));
+  c.set_output(0, gather(c, labels, 0, sides_of(c, score, 0)));
+  set_scores(c, 1, post_transformed(c, both_classes(c, score, 0)));
 }
 
 inline void run_tree_classifier(Context& c) {
