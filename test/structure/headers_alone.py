@@ -1,4 +1,4 @@
-"""Compile each header alone, and every body after every header.
+"""Compile each public header alone, and every body after every header.
 
 The headers at the top of include/dimguard are compiled with their bodies. For the others that would take many
 minutes, so it needs --bodies; includes.py checks the order in which their bodies are met. Users include headers in any
@@ -23,7 +23,8 @@ def pkg_config(*words: str) -> str | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("headers", nargs="*", type=Path, default=sorted(INCLUDE.glob("dimguard/**/*.hpp")))
+    public = [path for path in sorted(INCLUDE.glob("dimguard/**/*.hpp")) if "impl" not in path.relative_to(INCLUDE).parts]
+    parser.add_argument("headers", nargs="*", type=Path, default=public)
     parser.add_argument("--compiler", default="c++")
     parser.add_argument("--bodies", action="store_true", help="compile every public header with its bodies")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
@@ -44,12 +45,14 @@ def main() -> int:
         parts = header.resolve().relative_to(INCLUDE).parts
         return compiles(str(header), [header], len(parts) == 2 or (args.bodies and "impl" not in parts))
 
+    # One that only includes another is tried with the rest.
+    alone = [header for header in args.headers if not header.read_text().startswith("// Another name for")]
     bodies = sorted(INCLUDE.glob("dimguard/**/*.ipp"))
     with ThreadPoolExecutor(args.jobs) as pool:
         together = [
             pool.submit(compiles, "all together", [*args.headers, *order], False) for order in (bodies, bodies[::-1])
         ]
-        results = [*pool.map(compiles_alone, args.headers), *(future.result() for future in together)]
+        results = [*pool.map(compiles_alone, alone), *(future.result() for future in together)]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return 0 if all(results) else 1
 
