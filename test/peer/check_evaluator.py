@@ -36,7 +36,7 @@ def node(op: str, inputs: Sequence[Any], opset: int = 19, outputs: str = "y", **
 
 
 def disputed(model: onnx.ModelProto) -> onnx.ModelProto:
-    """ONNX Runtime and ONNX's reference give different results, so the evaluator must give none."""
+    """ONNX Runtime departs from the operator's definition here, so the evaluator must give none."""
     model.doc_string = "disputed"
     return model
 
@@ -197,9 +197,13 @@ def quantized(d: Draw) -> Iterator[onnx.ModelProto]:
     yield own("QLinearMul", [*given(2, 3, 4), *given(3, 1), *scaled(0.2)])
     yield own("QLinearSigmoid", [*given(4, 9), *scaled(0.01)])
     yield own("QLinearLeakyRelu", [*given(4, 9), *scaled()], alpha=0.2)
-    softmax = own("QLinearSoftmax", [*given(2, 3, 4), np.float32(1 / 256), dtype(low)], axis=1)
-    softmax.graph.node[0].attribute.append(helper.make_attribute("opset", d.one(11, 13)))
-    yield softmax
+    peaked = [np.array([[[127], [0]]], np.int8), np.float32(1), np.int8(0), np.float32(1 / 256), np.int8(-128)]
+    for inputs in ([*given(2, 3, 4), np.float32(1 / 128), dtype(low)], peaked):
+        softmax = own("QLinearSoftmax", inputs, axis=1)
+        softmax.graph.node[0].attribute.append(
+            helper.make_attribute("opset", 13 if inputs is peaked else d.one(11, 13))
+        )
+        yield disputed(softmax) if inputs is peaked else softmax
     yield own("QLinearWhere", [d.array(0, 1, [3, 4], np.bool_), *given(3, 4), *given(4), *scaled()])
     yield own("QLinearConcat", [*scaled(), *given(2, 3), *given(2, 1)], axis=-1)
     last = d.one(0, 1)
@@ -303,6 +307,12 @@ def classical(d: Draw) -> Iterator[onnx.ModelProto]:
     yield node("STFT", [d.floats(2, 20), np.int64(3), d.floats(8)])
 
 
+def without_padding(model: onnx.ModelProto, y: np.ndarray) -> np.ndarray:
+    """Past the end of a prompt, ONNX Runtime's result may come from memory that it never wrote."""
+    last = next(numpy_helper.to_array(each) for each in model.graph.initializer if each.name == "in5")
+    return y[np.arange(y.shape[1]) <= last[:, None]]
+
+
 def fault(program: Path, model: onnx.ModelProto, expected: Sequence[np.ndarray]) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         onnx.save(model, f"{scratch}/model.onnx")
@@ -316,9 +326,8 @@ def fault(program: Path, model: onnx.ModelProto, expected: Sequence[np.ndarray])
             got = numpy_helper.to_array(onnx.load_tensor(f"{scratch}/output_{n}.pb"))
             if (got.dtype, got.shape) != (want.dtype, want.shape):
                 return f"output {n} is {got.dtype}{got.shape}, not {want.dtype}{want.shape}"
-            # ONNX Runtime takes the exponentials from a table, which can move a result to the next step.
-            if model.graph.node[0].op_type == "QLinearSoftmax" and np.abs(got.astype(int) - want).max() <= 1:
-                continue
+            if model.graph.node[0].op_type == "GroupQueryAttention" and n == 0:
+                got, want = (without_padding(model, each) for each in (got, want))
             if not (np.allclose(got, want, 1e-4, 1e-4) if want.dtype.kind == "f" else np.array_equal(got, want)):
                 return f"output {n} differs in {np.count_nonzero(got != want)} of {want.size} elements"
     return ""

@@ -23,7 +23,9 @@ def pkg_config(*words: str) -> str | None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    public = [path for path in sorted(INCLUDE.glob("dimguard/**/*.hpp")) if "impl" not in path.relative_to(INCLUDE).parts]
+    public = [
+        path for path in sorted(INCLUDE.glob("dimguard/**/*.hpp")) if "impl" not in path.relative_to(INCLUDE).parts
+    ]
     parser.add_argument("headers", nargs="*", type=Path, default=public)
     parser.add_argument("--compiler", default="c++")
     parser.add_argument("--bodies", action="store_true", help="compile every public header with its bodies")

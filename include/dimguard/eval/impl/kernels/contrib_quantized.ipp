@@ -97,7 +97,13 @@ inline void run_qlinear_softmax(Context& c) {
   const bool flattens = int_of(c, "opset") < 13;
   const std::size_t axis = axis_of(int_of(c, "axis", flattens ? 1 : -1), x.rank());
   const Tensor rows = flattens ? x.reshaped(joined(sublist(x.sizes(), 0, axis), {product(x.sizes(), axis)})) : x;
-  c.set_output(0, quantized_result(c, softmax(c, rows, axis).reshaped(x.sizes()), 3));
+  const Tensor y = softmax(c, rows, axis).reshaped(x.sizes());
+  if (c.input(0).type() == ElementType::Int8) {
+    const double most = (127.5 - (c.has_input(4) ? c.input(4).double_at(0) : 0)) * c.input(3).double_at(0);
+    if (std::ranges::any_of(y.to_doubles(), [&](double share) { return share >= most; }))
+      unsupported({"a result above 127, which ONNX Runtime wraps around"});
+  }
+  c.set_output(0, quantized_result(c, y, 3));
 }
 
 inline void run_qlinear_where(Context& c) {
