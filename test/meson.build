@@ -1,5 +1,6 @@
 # Tests run from the project's root, so they name fixtures as test/fixtures/NAME. The suites:
-#   unit      doctest programs and examples
+#   unit      doctest programs
+#   examples  those of docs/examples
 #   compiler  what must and must not compile, and the structure of the tree
 #   slow      whatever compiles all the headers' bodies again, as the installed copies' consumers do
 root = meson.project_source_root()

@@ -12,5 +12,5 @@ foreach source : run_command('sh', '-c', 'LC_ALL=C ls *.cpp', check: true).stdou
     example = executable(name, source, override_options: unoptimized,
       dependencies: alone ? dimguard_dep : dimguard_precompiled_dep)
   endif
-  test('example_' + name, in_scratch, args: [example, arguments], suite: alone ? 'slow' : 'unit', timeout: 900)
+  test('example_' + name, in_scratch, args: [example, arguments], suite: alone ? 'slow' : 'examples', timeout: 900)
 endforeach
