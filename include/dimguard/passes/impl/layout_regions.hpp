@@ -186,6 +186,9 @@ class Region {
     as_it_is[turned] = true;
     const Cost before = cost_of(as_it_is);
     if (before.transposes == 0 || nodes_.size() == 2) return {};
+    // The region is connected, so with a kept end anywhere, a lone Transpose can only move.
+    const auto has_kept_end = [](const Edge& edge) { return std::ranges::count(edge.ends, kept) > 0; };
+    if (before.transposes == 1 && std::ranges::any_of(edges_, has_kept_end)) return {};
     MinimumCut cut(nodes_.size());
     for (const std::size_t vertex : refused_) cut.add_edge({vertex, kept}, MinimumCut::uncuttable);
     for (const Edge& edge : edges_) {

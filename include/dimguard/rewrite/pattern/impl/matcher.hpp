@@ -30,6 +30,10 @@ inline bool has_operator(Node node, const Term& call) {
   return call.is_family || (node.op_type() == call.text && node.domain() == call.domain);
 }
 
+inline bool commutes(Node node) {
+  return node.op() == op::Other ? node.is(Trait::Commutative) : has_trait(node.op(), Trait::Commutative);
+}
+
 inline bool may_match_inputs(const Term& call, Node node);
 
 /// A quick look at the operators and constants, which binds nothing and rules out nearly all nodes. With `deep`, it
@@ -58,14 +62,17 @@ inline bool may_match(const Term& term, Value value, bool deep) {
 
 inline bool may_match_inputs(const Term& call, Node node) {
   bool after_rest = false;
+  const bool swaps = call.parts.size() == 2 && commutes(node);
   for (std::size_t i = 0; i < call.parts.size(); ++i) {
     const Term& part = *call.parts[i];
     after_rest = after_rest || part.kind == Kind::Rest;
     if (part.kind == Kind::Rest || part.kind == Kind::Any) continue;
     bool found = !after_rest && may_match(part, node.input(i), false);
-    if (after_rest || (call.parts.size() == 2 && node.is(Trait::Commutative))) {
+    if (after_rest) {
       for (std::size_t other = 0; !found && other <= node.input_count(); ++other)
         found = may_match(part, node.input(other), false);
+    } else if (swaps && !found) {
+      found = may_match(part, node.input(1 - i), false);
     }
     if (!found) return false;
   }
@@ -220,7 +227,7 @@ class Matcher {
     }
     if (call.outputs != 0 && call.outputs != node.output_count()) return false;
     match_.nodes.emplace_back(&call, node);
-    const bool swaps = call.parts.size() == 2 && node.input_count() == 2 && node.is(Trait::Commutative);
+    const bool swaps = call.parts.size() == 2 && node.input_count() == 2 && commutes(node);
     if (call.has_one_reader && (value.use_count() != 1 || value.is_pinned())) {
       miss(value, " has other readers");
     } else if (call.has_one_reader && node.graph() != match_.nodes[0].second.graph()) {
