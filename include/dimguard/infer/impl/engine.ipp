@@ -10,14 +10,12 @@
 namespace dimguard::detail {
 
 DIMGUARD_INLINE void respell(Type& type, const Facts& facts) {
-  if (type.shape.ranked()) type.shape = facts.simplify(type.shape);
+  facts.respell(type.shape);
   if (!type.items) return;
   SequenceItems items = *type.items;
   if (items.length) items.length = facts.simplify(*items.length);
   if (items.each) {
-    for (Shape& shape : *items.each) {
-      if (shape.ranked()) shape = facts.simplify(shape);
-    }
+    for (Shape& shape : *items.each) facts.respell(shape);
   }
   if (items.common) {
     for (std::optional<Dim>& size : *items.common) {
@@ -75,7 +73,7 @@ DIMGUARD_INLINE void Engine::infer_node(NodeData& node, const InferenceScope& sc
     ValueData* input = operand.value;
     if (input == nullptr || input->constant || input->graph == nullptr || !input->graph->facts) continue;
     respell(input->type, *input->graph->facts);
-    respell(input->elements, *input->graph->facts);
+    if (input->elements) respell(input->elements, *input->graph->facts);
   }
   forget_outputs(node);
   RuleFrame frame{*this, ledger, node, scope};

@@ -50,7 +50,7 @@ class Inference {
   DIMGUARD_INLINE void simplify_all();
   /// The part of that which can't wait after an edit: respells these values, and those computed from them as far as
   /// anything changes. A pass may teach a fact with each edit, and can't afford the whole graph each time.
-  DIMGUARD_INLINE void simplify_from(std::vector<ValueData*> values);
+  DIMGUARD_INLINE void simplify_from(std::span<ValueData* const> first);
 
   DIMGUARD_INLINE const InferenceSettings& settings() const;
   DIMGUARD_INLINE bool has_rule(const NodeData& node) const;

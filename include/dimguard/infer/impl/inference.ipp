@@ -49,11 +49,12 @@ inline bool may_close_later(const NodeData& node, const SymbolTable& symbols, st
 /// Says whether the shape or the elements changed.
 inline bool respell_value(ValueData* value) {
   if (value == nullptr || value->constant || value->graph == nullptr || !value->graph->facts) return false;
-  const Shape shape = value->type.shape;
+  const Facts& facts = *value->graph->facts;
+  const bool has_new_shape = facts.respell(value->type.shape);
+  if (value->type.items) respell(value->type, facts);
   const Elements* elements = value->elements.get();
-  respell(value->type, *value->graph->facts);
-  respell(value->elements, *value->graph->facts);
-  return elements != value->elements.get() || !identical(shape, value->type.shape);
+  if (elements != nullptr) respell(value->elements, facts);
+  return has_new_shape || elements != value->elements.get();
 }
 
 inline void respell_within(GraphData& outermost) {
@@ -184,8 +185,9 @@ DIMGUARD_INLINE void Inference::simplify_all() {
   state_->simplified_at = state_->main().facts->revision();
 }
 
-DIMGUARD_INLINE void Inference::simplify_from(std::vector<ValueData*> values) {
+DIMGUARD_INLINE void Inference::simplify_from(std::span<ValueData* const> first) {
   if (state_->is_simplified()) return;
+  std::vector<ValueData*> values(first.begin(), first.end());
   for (ValueData* value : values) respell_value(value);
   while (!values.empty()) {
     const ValueData& value = *values.back();

@@ -63,7 +63,8 @@ DIMGUARD_INLINE void ShapeContext::set_output(std::size_t index, Type type) {
   detail::ValueData* output = detail::data_of(node_.output(index));
   if (output == nullptr) return;
   if (type.shape.ranked()) {
-    type.shape = frame_->ledger.shared(frame_->scope.facts->simplify(type.shape));
+    frame_->scope.facts->respell(type.shape);
+    type.shape = frame_->ledger.shared(type.shape);
     for (const Dim size : type.shape) {
       if (constant(size) && constant(size).value() < 0) fail("output ", index, " would have the shape ", type.shape);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "dimguard/ir/impl/model.hpp"
@@ -30,6 +31,7 @@ class AttributeReader {
   Attribute one(std::string_view message) const {
     Attribute result;
     Kind seen = Kind::Undefined;
+    std::string_view values;  // from the first field that holds one to the last
     std::shared_ptr<AttributePayload> stored;
     const auto payload = [&]() -> AttributePayload& {
       if (!stored) stored = std::make_shared<AttributePayload>();
@@ -44,6 +46,8 @@ class AttributeReader {
         payload().reference = field.bytes();
       } else if (const Kind kind = attribute_kind_of(field.number); kind != Kind::Undefined) {
         seen = kind;
+        const char* const start = values.empty() ? field.encoded.data() : values.data();
+        values = {start, field.encoded.data() + field.encoded.size()};
       } else {
         payload().extra += field.encoded;
       }
@@ -61,7 +65,7 @@ class AttributeReader {
                if (is_reference) return;
                if (result.kind != Kind::Int && result.kind != Kind::Ints && result.kind != Kind::Float) payload();
                std::size_t count = 0;
-               for_each_field(message, [&](const Field& field) {
+               for_each_field(values, [&](const Field& field) {
                  if (attribute_kind_of(field.number) != result.kind) return;
                  attribute_value(field, result, stored.get());
                  ++count;
@@ -131,9 +135,13 @@ class AttributeReader {
   }
 
   static Kind attribute_kind_of(std::uint32_t field) {
-    const auto* found = std::find(std::begin(attribute_value_fields), std::end(attribute_value_fields), field);
-    return found == std::end(attribute_value_fields) ? Kind::Undefined
-                                                     : static_cast<Kind>(found - attribute_value_fields);
+    static constexpr auto kinds = [] {
+      std::array<Kind, std::ranges::max(attribute_value_fields) + 1> by_field{};
+      for (std::size_t i = 0; i < std::size(attribute_value_fields); ++i)
+        by_field[attribute_value_fields[i]] = static_cast<Kind>(i);
+      return by_field;
+    }();
+    return field < kinds.size() ? kinds[field] : Kind::Undefined;
   }
 
   TensorReader* tensors_;

@@ -101,7 +101,7 @@ inline Field take_field(std::string_view& message) {
 
 /// Like `take_field`, and small enough to be inlined: most fields are short texts, whose key and length take a byte
 /// each.
-inline Field take_usual_field(std::string_view& message) {
+[[gnu::always_inline]] inline Field take_usual_field(std::string_view& message) {
   const auto key = static_cast<std::uint8_t>(message[0]);
   const std::size_t length = message.size() < 2 ? 0x80 : static_cast<std::uint8_t>(message[1]);
   if (key < 8 || (key & 0x87U) != 2 || length >= 0x80 || length + 2 > message.size()) return take_field(message);

@@ -2,7 +2,7 @@
 // shape would show it.
 #pragma once
 
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "dimguard/rewrite/impl/value_range.hpp"
 
@@ -120,7 +120,7 @@ class IndexCheck {
       : state_(state), graph_(graph), around_(around == nullptr ? graph : *around), substitutes_(substitutes) {}
 
   /// Why the replacement is refused; empty if it is not.
-  std::string refusal(const std::vector<NodeData*>& new_nodes) {
+  std::string refusal(std::span<NodeData* const> new_nodes) {
     for (NodeData* node : new_nodes) {
       for (const IndexUse& use : index_uses(*node)) {
         // The shape rules check constants.
@@ -157,13 +157,14 @@ class IndexCheck {
       if (!is_compared && (is_integer(type) || type == ElementType::Bool) && !is_same_source(old_value, new_value))
         pending.push_back(old_value);
     }
-    std::unordered_set<const NodeData*> seen;
+    if (pending.empty()) return readers;
+    boost::unordered_flat_set<std::size_t> seen;
     while (!pending.empty()) {
       ValueData& value = *pending.back();
       pending.pop_back();
       if (!is_of_sizes_alone(state_, value)) continue;
       for (const Use& use : value.uses) {
-        if (!seen.insert(use.node).second) continue;
+        if (!seen.insert(use.node->id).second) continue;
         readers.push_back(use.node);
         for (ValueData* output : use.node->outputs) {
           if (output != nullptr) pending.push_back(output);
@@ -182,28 +183,29 @@ class IndexCheck {
     return source(a) == source(b);
   }
 
-  /// Calls `visit` on each use by a node that runs whenever `graph_` does.
-  template <class Visit>
-  void for_each_original_use(const Visit& visit) const {
+  /// Those by the nodes that run whenever `graph_` does.
+  const std::vector<IndexUse>& original_uses() {
+    if (original_uses_) return *original_uses_;
+    original_uses_.emplace();
     for (const GraphData* graph = &around_; graph != nullptr; graph = parent_of(*graph)) {
       for (NodeData* node = graph->first; node != nullptr; node = node->next) {
-        if (node->op == op::OneHot) continue;  // it does not fail
-        for (const IndexUse& use : index_uses(*node)) visit(use);
+        // Indices are never the only input, and OneHot does not fail.
+        if (node->inputs.size() < 2 || node->op == op::OneHot) continue;
+        for (const IndexUse& use : index_uses(*node)) original_uses_->push_back(use);
       }
     }
+    return *original_uses_;
   }
 
   /// Whether the program reads as small a table with the same indices already.
-  bool has_precedent(const IndexUse& use) const {
-    bool found = false;
-    for_each_original_use([&](const IndexUse& known) {
-      found = found || (is_same_source(known.indices, use.indices) && (use.from_back || !known.from_back) &&
-                        graph_.facts->proven(known.size <= use.size && (known.count != 0 || use.count == 0)));
+  bool has_precedent(const IndexUse& use) {
+    return std::ranges::any_of(original_uses(), [&](const IndexUse& known) {
+      return is_same_source(known.indices, use.indices) && (use.from_back || !known.from_back) &&
+             graph_.facts->proven(known.size <= use.size && (known.count != 0 || use.count == 0));
     });
-    return found;
   }
 
-  bool is_in_range(const IndexUse& use, const Substitutes& substitutes) const {
+  bool is_in_range(const IndexUse& use, const Substitutes& substitutes) {
     Facts facts(state_.symbols, *graph_.facts);
     if (!facts.assume(use.count >= 1)) return true;
     for (const Dim size : use.indices->type.shape) facts.assume(size >= 1);
@@ -213,11 +215,11 @@ class IndexCheck {
     // The promise covers only inputs on which the original runs, so its own indices are in range.
     ValueRanges original(facts, {});
     std::vector<Cond> implied;
-    for_each_original_use([&](const IndexUse& known) {
-      if (known.indices->constant || !is_of_sizes_alone(state_, *known.indices)) return;
+    for (const IndexUse& known : original_uses()) {
+      if (known.indices->constant || !is_of_sizes_alone(state_, *known.indices)) continue;
       const MaybeRange held = original.of(known.indices);
       if (held && held->is_attained) implied.push_back(known.count == 0 || within(*held, known));
-    });
+    }
     for (const Cond cond : implied) facts.assume(facts.simplify(cond));
     return facts.proven(within(*range, use), Effort::Thorough);
   }
@@ -226,6 +228,7 @@ class IndexCheck {
   GraphData& graph_;
   const GraphData& around_;
   const Substitutes& substitutes_;
+  std::optional<std::vector<IndexUse>> original_uses_;
 };
 
 }  // namespace dimguard::detail

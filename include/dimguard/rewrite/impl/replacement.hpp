@@ -63,6 +63,7 @@ class Replacement {
     attach_new_nodes();
     std::vector<NodeData*> informed;
     std::vector<ValueData*> replaced;
+    replaced.reserve(16);  // it also takes the operands of what is removed
     for (Pair& pair : pairs_) {
       const bool tells_more = learn_from_replacement(*graph_->facts, *pair.old_value, *pair.new_value);
       redirect(pair);
@@ -75,9 +76,9 @@ class Replacement {
     remove_unused(state_, std::move(replaced));
     settle_names();
     ++state_.edits;
-    std::vector<ValueData*> heirs;
+    ShortList<ValueData*, 8> heirs;
     for (const Pair& pair : pairs_) heirs.push_back(pair.new_value);
-    state_.inference.simplify_from(std::move(heirs));
+    state_.inference.simplify_from({heirs.begin(), heirs.end()});
     std::erase_if(informed, [](const NodeData* node) { return node->graph == nullptr; });
     if (!informed.empty()) state_.inference.refine(informed);
   }
@@ -144,6 +145,10 @@ class Replacement {
   /// The node of `graph` before which everything that the replacement needs from that graph must stand.
   NodeData& anchor_in(const GraphData& graph) const { return *ancestor_in(graph, *first_reader_); }
 
+  bool is_late(const NodeData* node) const {
+    return node != nullptr && node->position >= anchor_in(*node->graph).position;
+  }
+
   void check_new_node(NodeData& node) {
     const Cond required = proposals_.requirements[proposals_.notes(node).unproven];
     if (!graph_->facts->proven(required)) {
@@ -158,7 +163,11 @@ class Replacement {
 
   /// Lists the detached nodes behind `root` in topological order, and the attached values that they start from.
   void collect_new_nodes(ValueData& root) {
-    std::vector<std::pair<NodeData*, std::size_t>> stack;
+    struct Visit {
+      NodeData* node;
+      std::size_t next_input;
+    };
+    ShortList<Visit, 8> stack;
     const auto visit = [&](ValueData& value) {
       if (value.graph != nullptr) {
         if (!encloses(*value.graph, *graph_))
@@ -171,13 +180,13 @@ class Replacement {
         refusal_ = concat("the output ", quote(value.name), " has been omitted");
       } else if (first_visit(*value.producer)) {
         check_new_node(*value.producer);
-        stack.emplace_back(value.producer, 0);
+        stack.push_back({value.producer, 0});
       }
     };
     visit(root);
     while (!stack.empty() && refusal_.empty()) {
-      NodeData& node = *stack.back().first;
-      const std::size_t index = stack.back().second++;
+      NodeData& node = *stack.back().node;
+      const std::size_t index = stack[stack.size() - 1].next_input++;
       if (index == node.inputs.size()) {
         new_nodes_.push_back(&node);
         stack.pop_back();
@@ -209,10 +218,10 @@ class Replacement {
     for (const Pair& pair : pairs_) {
       if (refusal_.empty()) refusal_ = SizeDependence(state_, *graph_).loss(*pair.old_value, *pair.new_value);
     }
-    if (refusal_.empty()) refusal_ = IndexCheck(state_, *graph_, substitutes).refusal(new_nodes_);
+    if (refusal_.empty()) refusal_ = IndexCheck(state_, *graph_, substitutes).refusal({new_nodes_.begin(), new_nodes_.end()});
     for (const NodeData* node : new_nodes_) {
       for_each_branch_node(proposals_, *node, [&](NodeData& inner, GraphData& branch) {
-        if (refusal_.empty()) refusal_ = IndexCheck(state_, branch, {}, graph_).refusal({&inner});
+        if (refusal_.empty()) refusal_ = IndexCheck(state_, branch, {}, graph_).refusal(std::array{&inner});
       });
     }
     if (refusal_.empty()) refusal_ = Rehearsal(state_, *graph_).refusal(substitutes);
@@ -221,14 +230,15 @@ class Replacement {
   /// Lists the nodes that the replacement needs but that come after its first reader. They will move up, which is
   /// possible unless one of them reads a replaced value.
   void collect_late_nodes() {
-    std::vector<ValueData*> pending = leaves_;
+    std::vector<ValueData*> pending;
+    for (ValueData* leaf : leaves_) {
+      if (is_late(leaf->producer)) pending.push_back(leaf);
+    }
     while (!pending.empty()) {
       NodeData* node = pending.back()->producer;
       pending.pop_back();
-      if (node == nullptr) continue;
-      const NodeData& anchor = anchor_in(*node->graph);
-      if (node->position < anchor.position || !first_visit(*node)) continue;
-      if (node == &anchor || proposals_.notes(*node).reader == attempt_) {
+      if (!is_late(node) || !first_visit(*node)) continue;
+      if (node == &anchor_in(*node->graph) || proposals_.notes(*node).reader == attempt_) {
         refusal_ = concat("the replacement depends on ", label(*node), ", which reads what it replaces");
         return;
       }
@@ -267,7 +277,7 @@ class Replacement {
       attach(home, *node, &anchor_in(home));
       for_each_branch_node(proposals_, *node, [&](NodeData& inner, GraphData&) { branch_nodes.push_back(&inner); });
     }
-    new_nodes_.insert(new_nodes_.end(), branch_nodes.begin(), branch_nodes.end());
+    for (NodeData* node : branch_nodes) new_nodes_.push_back(node);
     for (NodeData* node : new_nodes_) {
       proposals_.notes(*node) = {.computes_sizes = proposals_.notes(*node).computes_sizes,
                                  .unproven = proposals_.notes(*node).unproven};
@@ -350,10 +360,10 @@ class Replacement {
   GraphData* graph_ = nullptr;        // that of the old values
   NodeData* first_reader_ = nullptr;  // in `graph_`, of any old value
   std::vector<Pair> pairs_;
-  std::vector<NodeData*> new_nodes_;
+  ShortList<NodeData*, 8> new_nodes_;
   std::vector<NodeData*> late_nodes_;
-  std::vector<ValueData*> constants_;
-  std::vector<ValueData*> leaves_;
+  ShortList<ValueData*, 8> constants_;
+  ShortList<ValueData*, 8> leaves_;
 };
 
 }  // namespace dimguard::detail

@@ -2,7 +2,7 @@
 // constant's; but they depend on `n`, and a constant's do not.
 #pragma once
 
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "dimguard/rewrite/impl/value_range.hpp"
 
@@ -22,13 +22,13 @@ class SizeDependence {
     Walk near;
     walk(new_value, near, [](const ValueData& value) { return value.graph != nullptr; });
     Walk beyond;
-    walk(old_value, beyond, [&](const ValueData& value) { return near.seen.contains(&value); });
+    walk(old_value, beyond, [&](const ValueData& value) { return near.seen.contains(value.id); });
     if (beyond.symbols.empty()) return {};
 
     Walk kept;
     walk(new_value, kept, [](const ValueData&) { return false; });
     Walk had{.proofs = ValueRanges(facts_, {})};
-    walk(old_value, had, [&](const ValueData& value) { return kept.seen.contains(&value); });
+    walk(old_value, had, [&](const ValueData& value) { return kept.seen.contains(value.id); });
     for (const Symbol* symbol : had.symbols) {
       if (std::find(kept.symbols.begin(), kept.symbols.end(), symbol) != kept.symbols.end()) continue;
       return concat(quote(old_value.name), " is computed from the size ", quote(symbol->name),
@@ -40,7 +40,7 @@ class SizeDependence {
  private:
   struct Walk {
     std::optional<ValueRanges> proofs{};  ///< if given, what they show to be constant depends on nothing
-    std::unordered_set<const ValueData*> seen{};
+    boost::unordered_flat_set<std::size_t> seen{};  ///< ids of values
     std::vector<const Symbol*> symbols{};
   };
 
@@ -104,7 +104,7 @@ class SizeDependence {
     while (!pending.empty()) {
       ValueData& value = *pending.back();
       pending.pop_back();
-      if (value.constant || !walk.seen.insert(&value).second || stop(value)) continue;
+      if (value.constant || !walk.seen.insert(value.id).second || stop(value)) continue;
       if (has_exact_elements(value)) {
         for (const Dim element : value.elements->values) note(element, walk);
       } else if (const MaybeRange range = walk.proofs ? walk.proofs->of(&value) : MaybeRange();

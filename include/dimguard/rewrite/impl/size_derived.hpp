@@ -39,8 +39,10 @@ inline bool is_of_sizes_alone(ProgramState& state, ValueData& root) {
   std::vector<Truth>& known = proposals_of(state).of_sizes_alone;
   if (root.id < known.size() && known[root.id] != Truth::Unknown) return known[root.id] == Truth::True;
   known.resize(state.model.value_ids(), Truth::Unknown);
-  std::vector<ValueData*> pending{&root};
+  ShortList<ValueData*, 32> pending;
+  pending.push_back(&root);
   std::vector<ValueData*> sources;
+  sources.reserve(8);
   const auto is = [&](Truth truth) {
     return [&known, truth](const ValueData* each) { return known[each->id] == truth; };
   };

@@ -37,7 +37,12 @@ class Facts {
   DIMGUARD_INLINE Dim simplify(Dim dim, Effort effort = Effort::Quick) const;
   DIMGUARD_INLINE Cond simplify(Cond cond, Effort effort = Effort::Quick) const;
   /// Shares the storage of `shape` if nothing changes.
-  DIMGUARD_INLINE Shape simplify(const Shape& shape) const;
+  Shape simplify(Shape shape) const {
+    respell(shape);
+    return shape;
+  }
+  /// Likewise, in place. Returns whether it changed.
+  DIMGUARD_INLINE bool respell(Shape& shape) const;
   DIMGUARD_INLINE Interval bounds(Dim dim) const;
 
   /// Grows whenever this scope or one around it learns something.

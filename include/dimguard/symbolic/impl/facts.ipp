@@ -121,16 +121,17 @@ DIMGUARD_INLINE Cond Facts::simplify(Cond cond, Effort effort) const {
   return algebra::as_cond(simplify(algebra::as_dim(cond), effort));
 }
 
-DIMGUARD_INLINE Shape Facts::simplify(const Shape& shape) const {
-  if (!shape.ranked()) return shape;
+DIMGUARD_INLINE bool Facts::respell(Shape& shape) const {
+  if (!shape.ranked()) return false;
   const std::span<const Dim> dims = shape.dims();
   for (std::size_t i = 0; i < dims.size(); ++i) {
     if (state_->is_known_plain(dims[i]) || identical(simplify(dims[i]), dims[i])) continue;
     Dims plainer = shape.to_dims();
     for (; i < dims.size(); ++i) plainer[i] = simplify(dims[i]);
-    return plainer;
+    shape = plainer;
+    return true;
   }
-  return shape;
+  return false;
 }
 
 DIMGUARD_INLINE Interval Facts::bounds(Dim dim) const {

@@ -15,9 +15,13 @@ DIMGUARD_INLINE Shape::Shape(std::span<const Dim> dims) : rank_(static_cast<std:
 }
 
 DIMGUARD_INLINE Shape Shape::of(std::span<const std::int64_t> sizes) {
-  Dims dims(sizes.size());
-  for (std::size_t i = 0; i < sizes.size(); ++i) dims[i] = sizes[i];
-  return dims;
+  Shape shape = scalar();
+  if (sizes.empty()) return shape;
+  std::shared_ptr<Dim[]> dims = std::make_shared<Dim[]>(sizes.size());
+  for (std::size_t i = 0; i < sizes.size(); ++i) dims.get()[i] = sizes[i];
+  shape.dims_ = std::move(dims);
+  shape.rank_ = static_cast<std::int32_t>(sizes.size());
+  return shape;
 }
 
 DIMGUARD_INLINE Dim Shape::element_count() const { return product(dims()); }

@@ -31,7 +31,8 @@ class PassProgress : public Observer {
 
 inline PipelineReport run_chosen_passes(Invocation& invocation, const PassChoice& passes, const AnyProgram& program) {
   PassProgress progress(invocation);
-  PipelineOptions options{.observers = {&progress}, .explain = invocation.arguments.text("--explain")};
+  PipelineOptions options{.explain = invocation.arguments.text("--explain")};
+  if (invocation.err_is_terminal) options.observers.push_back(&progress);
   std::optional<DumpObserver> dump;
   if (invocation.arguments.has("--dump"))
     options.observers.push_back(&dump.emplace(invocation.arguments.text("--dump")));

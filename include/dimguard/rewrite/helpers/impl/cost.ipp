@@ -68,16 +68,22 @@ DIMGUARD_INLINE bool is_cheaper(const Values& old_values, const Values& new_valu
 }
 
 DIMGUARD_INLINE bool has_kernels(const Values& replacements, Node replaced) {
-  boost::unordered_flat_set<std::size_t> seen;
-  for (Values pending = replacements; !pending.empty();) {
-    const Node node = pending.back() ? pending.back().producer() : Node();
+  boost::unordered_flat_set<std::size_t> seen;  // but for the first nodes, so that most calls allocate nothing
+  detail::ShortList<detail::NodeData*, 8> pending;
+  const auto reach = [&](Value value, bool is_first) {
+    const Node node = value ? value.producer() : Node();
+    if (node && !node.attached() && node.input(0) && (is_first || seen.insert(node.id()).second))
+      pending.push_back(detail::data_of(node));
+  };
+  for (const Value value : replacements) reach(value, true);
+  while (!pending.empty()) {
+    const Node node(pending.back());
     pending.pop_back();
-    if (!node || node.attached() || !node.input(0) || !seen.insert(node.id()).second) continue;
     const ElementType type = node.input(0).element_type();
     const bool is_like_old =
         node.op() == replaced.op() && replaced.input(0) && type == replaced.input(0).element_type();
     if (is_exotic(type) && node.op() != op::Cast && !is_like_old) return false;
-    for (std::size_t i = 0; i < node.input_count(); ++i) pending.push_back(node.input(i));
+    for (std::size_t i = 0; i < node.input_count(); ++i) reach(node.input(i), false);
   }
   return true;
 }

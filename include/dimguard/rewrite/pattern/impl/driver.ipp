@@ -41,9 +41,11 @@ class Driver final : private Matcher::Judge {
       prefetch_ahead(worklist_, next_);
       const Node node = worklist_[next_];
       progress_of(node) = Progress::Tried;
-      if (!node.attached() || (conservative_ && !explaining_some_ && !rewriting::is_inferred(node))) continue;
+      if (!node.attached()) continue;
+      const std::span<const Ending* const> endings = plausible_endings(node);
+      if (endings.empty() || (conservative_ && !explaining_some_ && !rewriting::is_inferred(node))) continue;
       context_of(rw_).current = node;
-      if (try_rules(node)) --firings;
+      if (try_rules(node, endings)) --firings;
     }
     if (firings > 0 && work_ > 0) return;
     context_of(rw_).report.converged = false;
@@ -97,15 +99,27 @@ class Driver final : private Matcher::Judge {
     }
   }
 
-  bool try_rules(Node node) {
+  /// Those that may match, one for each rule. A rule that is to be explained is tried anyway.
+  std::span<const Ending* const> plausible_endings(Node node) {
+    const Origins inputs = origins_of_inputs(node);
+    plausible_.clear();
+    for (const Ending* ending : rules_.ending_in(node.op())) {
+      const bool may_match = (ending->operand & inputs).any() && may_match_inputs(*ending->call, node);
+      if (!may_match && !(explaining_some_ && rw_.explains(ending->rule->name))) continue;
+      if (plausible_.empty() || plausible_.back()->rule != ending->rule) plausible_.push_back(ending);
+    }
+    return plausible_;
+  }
+
+  bool try_rules(Node node, std::span<const Ending* const> endings) {
     const RuleData* fired = nullptr;
     const RuleData* explained = nullptr;
     std::string near_miss;
     objection_.clear();
-    for (const RuleData* rule : rules_.ending_in(node.op())) {
+    for (const Ending* ending : endings) {
+      const RuleData* rule = ending->rule;
       explaining_ = explaining_some_ && rw_.explains(rule->name);
       if (explaining_) explained = rule;
-      if (!explaining_ && node.output() && !may_match(*rule->roots[0], node.output(), true)) continue;
       if (!Matcher(*rule, match_, work_, explaining_ && near_miss.empty() ? &near_miss : nullptr, *this).run(node))
         continue;
       fired = rule;
@@ -234,6 +248,7 @@ class Driver final : private Matcher::Judge {
   std::size_t first_sweep_ = 0;   // the length of the worklist at the start
   std::size_t first_new_id_ = 0;  // of the nodes made since
   std::vector<Progress> progress_;
+  std::vector<const Ending*> plausible_;
   Values near_;
   std::size_t work_ = 0;
   std::string_view last_fired_;

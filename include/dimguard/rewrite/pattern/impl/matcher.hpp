@@ -34,45 +34,35 @@ inline bool commutes(Node node) {
   return node.op() == op::Other ? node.is(Trait::Commutative) : has_trait(node.op(), Trait::Commutative);
 }
 
-inline bool may_match_inputs(const Term& call, Node node);
-
-/// A quick look at the operators and constants, which binds nothing and rules out nearly all nodes. With `deep`, it
-/// looks at the inputs too.
-inline bool may_match(const Term& term, Value value, bool deep) {
-  switch (term.kind) {
-    case Kind::Literal:
-    case Kind::Number:
-    case Kind::Filled:
-      return value && value.tensor() != nullptr;
-    case Kind::Named:
-    case Kind::Output:
-      return may_match(*term.parts[0], value, deep);
-    case Kind::Either:
-      for (const TermPtr& arm : term.parts) {
-        if (may_match(*arm, value, deep)) return true;
-      }
-      return false;
-    case Kind::Call:
-      return value && term.ops[value.producer().op()] && value.producer() &&
-             (!deep || may_match_inputs(term, value.producer()));
-    default:
-      return true;
-  }
+inline bool may_match(const Term& term, Value value) {
+  if (!value) return term.origins[op::Other];
+  return term.origins[value.producer().op()] || (term.origins[constant_origin] && data_of(value)->constant);
 }
 
+inline Origins origins_of_inputs(Node node) {
+  Origins origins;
+  origins[op::Other] = true;
+  for (const Operand& input : data_of(node)->inputs) {
+    if (input.value == nullptr) continue;
+    if (input.value->producer != nullptr) origins[input.value->producer->op] = true;
+    if (input.value->constant) origins[constant_origin] = true;
+  }
+  return origins;
+}
+
+/// A quick look at where the inputs come from, which binds nothing and rules out nearly all nodes.
 inline bool may_match_inputs(const Term& call, Node node) {
   bool after_rest = false;
-  const bool swaps = call.parts.size() == 2 && commutes(node);
   for (std::size_t i = 0; i < call.parts.size(); ++i) {
     const Term& part = *call.parts[i];
     after_rest = after_rest || part.kind == Kind::Rest;
     if (part.kind == Kind::Rest || part.kind == Kind::Any) continue;
-    bool found = !after_rest && may_match(part, node.input(i), false);
+    bool found = !after_rest && may_match(part, node.input(i));
     if (after_rest) {
       for (std::size_t other = 0; !found && other <= node.input_count(); ++other)
-        found = may_match(part, node.input(other), false);
-    } else if (swaps && !found) {
-      found = may_match(part, node.input(1 - i), false);
+        found = may_match(part, node.input(other));
+    } else if (!found && call.parts.size() == 2 && commutes(node)) {
+      found = may_match(part, node.input(1 - i));
     }
     if (!found) return false;
   }
@@ -97,7 +87,8 @@ class Matcher {
       : rule_(rule), match_(match), work_(work), near_miss_(near_miss), judge_(judge) {}
 
   bool run(Node node) {
-    match_.bindings.assign(1, {MatchedName::text});
+    match_.bindings.clear();
+    match_.bindings.push_back({MatchedName::text});
     match_.nodes.clear();
     match_.roots.clear();
     return match_root(node);
@@ -226,6 +217,7 @@ class Matcher {
       if (earlier == &call) return earlier_node == node && proceed(next);
     }
     if (call.outputs != 0 && call.outputs != node.output_count()) return false;
+    if (near_miss_ == nullptr && !match_.nodes.empty() && !may_match_inputs(call, node)) return false;
     match_.nodes.emplace_back(&call, node);
     const bool swaps = call.parts.size() == 2 && node.input_count() == 2 && commutes(node);
     if (call.has_one_reader && (value.use_count() != 1 || value.is_pinned())) {
@@ -257,8 +249,12 @@ class Matcher {
     const std::size_t first = std::min(input, count);
     for (std::size_t end = part + 1 == call.parts.size() ? count : first; end <= count && work_ > 0; ++end) {
       --work_;
+      if (term.name.empty()) {
+        if (solve_inputs(call, node, part + 1, end, false, next)) return true;
+        continue;
+      }
       const Binding taken{term.name, {}, node, first, end - first};
-      const Binding* earlier = term.name.empty() ? nullptr : match_.find(term.name);
+      const Binding* earlier = match_.find(term.name);
       if (earlier != nullptr && (earlier->count != taken.count || earlier->list() != taken.list())) continue;
       match_.bindings.push_back(taken);
       if (solve_inputs(call, node, part + 1, end, false, next)) return true;

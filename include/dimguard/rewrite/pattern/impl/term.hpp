@@ -8,6 +8,11 @@
 
 namespace dimguard::detail::matching {
 
+/// Where values come from: a bit for each operator, and one for constants. An input of the graph, and an omitted one,
+/// count as from `op::Other`.
+using Origins = std::bitset<op_count + 1>;
+inline constexpr std::size_t constant_origin = op_count;
+
 struct Term {
   /// An attribute of a call: a fixed one, or one whose value a query or a function gives.
   struct Setting {
@@ -21,9 +26,10 @@ struct Term {
   double number = 0;
   std::size_t index = 0;  ///< of an output
   std::string text{};     ///< for `--explain`: the operators of a call, or what a function asks
+  Origins origins{};      ///< it matches no value from elsewhere; set when the term is shared
 
   // Of a call:
-  std::bitset<op_count> ops{};
+  Origins ops{};
   Trait traits{};          ///< if any, the node must have one of them
   bool is_family = false;  ///< it stands for several operators, or for that of `attributes_of`
   Op op = op::Other;       ///< otherwise; its name is `text`
@@ -57,14 +63,22 @@ struct RuleData {
   std::optional<TermPtr> builder{};  ///< if there are no `results`
 };
 
+/// One way in which a rule's pattern can end.
+struct Ending {
+  const RuleData* rule;
+  const Term* call;
+  Origins operand;  ///< some input of the node comes from one of these
+};
+
 struct RuleIndex {
   std::vector<RuleData> rules;
-  /// The rules that can end in the operator `op` are those of `candidates` from `first[op]` up to `first[op + 1]`.
-  std::vector<const RuleData*> candidates;
+  std::vector<Ending> endings;  ///< in the order of the rules
+  /// The endings in the operator `op` are those of `candidates` from `first[op]` up to `first[op + 1]`.
+  std::vector<const Ending*> candidates;
   std::array<std::uint32_t, op_count + 1> first{};
   std::size_t reach = 0;  ///< the height of the tallest pattern
 
-  std::span<const RuleData* const> ending_in(Op op) const {
+  std::span<const Ending* const> ending_in(Op op) const {
     return std::span(candidates).subspan(first[op], first[op + 1U] - first[op]);
   }
 };

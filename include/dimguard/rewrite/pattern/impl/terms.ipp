@@ -5,7 +5,29 @@
 
 namespace dimguard::detail::matching {
 
-DIMGUARD_INLINE TermPtr::TermPtr(Term term) : term_(std::make_shared<Term>(std::move(term))) {}
+inline Term&& with_origins(Term&& term) {
+  term.origins.reset();
+  switch (term.kind) {
+    case Kind::Literal:
+    case Kind::Number:
+    case Kind::Filled:
+      term.origins.set(constant_origin);
+      break;
+    case Kind::Named:
+    case Kind::Output:
+    case Kind::Either:
+      for (const TermPtr& part : term.parts) term.origins |= part->origins;
+      break;
+    case Kind::Call:
+      term.origins = term.ops;
+      break;
+    default:
+      term.origins.set();
+  }
+  return std::move(term);
+}
+
+DIMGUARD_INLINE TermPtr::TermPtr(Term term) : term_(std::make_shared<Term>(with_origins(std::move(term)))) {}
 DIMGUARD_INLINE TermPtr::TermPtr(const TermPtr& other) = default;
 DIMGUARD_INLINE TermPtr& TermPtr::operator=(const TermPtr& other) = default;
 DIMGUARD_INLINE TermPtr::~TermPtr() = default;
@@ -18,7 +40,8 @@ DIMGUARD_INLINE Values Binding::list() const {
 
 DIMGUARD_INLINE const Binding* Match::find(std::string_view name) const {
   for (const Binding& binding : bindings) {
-    if (binding.name == name) return &binding;
+    if (binding.name.size() != name.size() || binding.name.empty() || binding.name[0] != name[0]) continue;
+    if (binding.name.data() == name.data() || binding.name == name) return &binding;
   }
   return nullptr;
 }
@@ -87,7 +110,7 @@ DIMGUARD_INLINE TermPtr family_having(Trait traits) {
 }
 
 DIMGUARD_INLINE TermPtr family_of_all() {
-  return TermPtr({.kind = Kind::Call, .text = "an operator", .ops = ~std::bitset<op_count>(), .is_family = true});
+  return TermPtr({.kind = Kind::Call, .text = "an operator", .ops = Origins().set().reset(constant_origin), .is_family = true});
 }
 
 DIMGUARD_INLINE TermPtr family_like(std::string_view capture) {
@@ -157,27 +180,32 @@ DIMGUARD_INLINE void RuleCore::set_builder(Callback callback, CaptureNames captu
   data_->builder = computed_term(callback, captures);
 }
 
-inline std::bitset<op_count> last_operators(const RuleData& rule, const Term& root) {
-  if (const Term* call = call_of(root)) return call->ops;
-  if (root.parts.empty()) throw UsageError(concat("rule ", rule.name, ": a pattern must end in an operator"));
-  std::bitset<op_count> ops;
-  for (const TermPtr& part : root.parts) ops |= last_operators(rule, *part);
-  return ops;
+inline void add_endings(const RuleData& rule, const Term& root, std::vector<Ending>& endings) {
+  if (root.kind != Kind::Call) {
+    if (root.parts.empty()) throw UsageError(concat("rule ", rule.name, ": a pattern must end in an operator"));
+    for (const TermPtr& part : root.parts) add_endings(rule, *part, endings);
+    return;
+  }
+  Origins narrowest = Origins().set();
+  for (const TermPtr& part : root.parts) {
+    if (part->origins.count() < narrowest.count()) narrowest = part->origins;
+  }
+  endings.push_back({&rule, &root, narrowest});
 }
 
 DIMGUARD_INLINE RuleSet::RuleSet(std::initializer_list<RuleCore*> rules) {
   const auto index = std::make_shared<RuleIndex>();
-  std::vector<std::bitset<op_count>> endings;
-  std::bitset<op_count> all_endings;
   index->rules.reserve(rules.size());
   for (RuleCore* core : rules) {
     const RuleData& rule = index->rules.emplace_back(std::move(*core->data_));
-    all_endings |= endings.emplace_back(last_operators(rule, *rule.roots[0]));
+    add_endings(rule, *rule.roots[0], index->endings);
     for (const TermPtr& root : rule.roots) index->reach = std::max(index->reach, height_of(*root));
   }
+  Origins last_operators;
+  for (const Ending& ending : index->endings) last_operators |= ending.call->ops;
   for (std::size_t code = 0; code < op_count; ++code) {
-    for (std::size_t i = 0; all_endings[code] && i < endings.size(); ++i) {
-      if (endings[i][code]) index->candidates.push_back(&index->rules[i]);
+    for (std::size_t i = 0; last_operators[code] && i < index->endings.size(); ++i) {
+      if (index->endings[i].call->ops[code]) index->candidates.push_back(&index->endings[i]);
     }
     index->first[code + 1] = static_cast<std::uint32_t>(index->candidates.size());
   }
