@@ -91,6 +91,23 @@ TEST_CASE("opsets: a mask that may hide every key of a query is noted") {
   CHECK(older.findings()[0].rule == "masked-queries");
 }
 
+TEST_CASE("opsets: decomposing alone follows the specification, and says where ONNX Runtime does not") {
+  const auto warning_for = [](const char* node) {
+    auto program =
+        programs::make(dg::detail::concat("g (float[1, 1, n, 4] q, float[1, 1, 3, 4] k, bool[n, n] m, float[n, n] b)",
+                                          " => (y) { y = Attention", node, " }"),
+                       {}, 23);
+    dg::Pipeline{dg::passes::DecomposeAll{}}.run(program);
+    REQUIRE_FALSE(programs::contains(programs::operators(program), "Attention"));
+    return program.findings().empty() ? std::string() : program.findings()[0].message;
+  };
+  CHECK(warning_for("(q, q, q, b)").empty());
+  CHECK(warning_for("<is_causal = 1>(q, q, q)").empty());
+  CHECK(programs::contains(warning_for("(q, q, q, m)"), "all masked"));
+  CHECK(programs::contains(warning_for("<softcap = 2.0>(q, q, q, b)"), "softcap"));
+  CHECK(programs::contains(warning_for("<is_causal = 1>(q, k, k)"), "one query"));
+}
+
 TEST_CASE("opsets: the subgraph of an unknown operator keeps a name that hides an outer one") {
   const OpsetSample sample{11, R"(g (float[n] x) => (y) {
     y = local.Search<step = s (float[n] x) => (float[n] z) { z = ReduceSum<axes=[0]>(x) }>(x) })"};

@@ -51,7 +51,7 @@ class KernelContext {
 
   /// Throws `EvaluationError`: the node can't run for the reason that the parts spell.
   template <class... Parts>
-  [[noreturn]] void fail(const Parts&... parts) const {
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) const {
     throw EvaluationError(detail::concat(parts...));
   }
 

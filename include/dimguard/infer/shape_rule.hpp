@@ -65,7 +65,7 @@ class ShapeContext {
 
   /// Throws `ModelError`: the node is invalid for the reason that the parts spell.
   template <class... Parts>
-  [[noreturn]] void fail(const Parts&... parts) const {
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) const {
     throw_invalid(detail::concat(parts...));
   }
 

@@ -20,7 +20,7 @@ class ByOperator {
   }
 
   void add(std::string domain, std::string op_type, Entry entry, int newest) {
-    if (domain == "ai.onnx") domain.clear();
+    if (domain == std::string_view("ai.onnx")) domain.clear();
     const bool overrides_standard = domain.empty() && newest >= newest_opset && !standard_.empty();
     if (overrides_standard) standard_[find_op(op_type, newest_opset)] = nullptr;
     named_.push_back({std::move(domain), std::move(op_type), newest, std::move(entry)});

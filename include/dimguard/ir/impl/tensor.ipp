@@ -125,6 +125,11 @@ DIMGUARD_INLINE Tensor::Tensor(ElementType type, Ints sizes)
     auto strings = std::make_shared<std::vector<std::string>>(count_);
     storage_ = strings->data();
     owner_ = std::move(strings);
+  } else if (byte_size_ <= 64 && byte_size_ % 8 == 0) {
+    // Lists of sizes are most of a graph's tensors, and this takes one allocation rather than two.
+    auto words = std::make_shared<std::uint64_t[]>(byte_size_ / 8);
+    storage_ = words.get();
+    owner_ = std::move(words);
   } else {
     // Fresh pages from calloc are zero without being touched.
     void* zeros = std::calloc(byte_size_, 1);

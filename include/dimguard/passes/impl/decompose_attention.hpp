@@ -64,6 +64,31 @@ inline Value masked_scores(BasicRewriter& rw, Node node, Value scores) {
   return scores;
 }
 
+/// Why ONNX Runtime may hide other keys than the specification does; null if they agree. The inputs have ranks.
+inline const char* masking_dispute(const BasicRewriter& rw, Node node) {
+  const bool is_causal = node.int_attribute("is_causal", 0) != 0;
+  if (is_causal && !rw.proven(node.input(0).shape()[-2] != 1 || node.input(1).shape()[-2] <= 1))
+    return "it is causal and may have one query for several new keys, which runtimes mask differently";
+  if (node.float_attribute("softcap", 0) > 0 && (node.input(3) || is_causal))
+    return "it has a mask and a softcap, which runtimes apply in different orders";
+  return nullptr;
+}
+
+/// Whether the operator may itself hide every key of a query. ONNX Runtime then gives the mean of the values.
+inline bool may_hide_all_keys(Node node) {
+  const Value mask = node.input(3);
+  return mask && (mask.element_type() == ElementType::Bool || node.int_attribute("is_causal", 0) != 0);
+}
+
+inline void warn_of_runtime(BasicRewriter& rw, Node node) {
+  const char* reason = masking_dispute(rw, node);
+  if (reason == nullptr && may_hide_all_keys(node))
+    reason = "a query whose keys are all masked gives zeros, not the mean of the values";
+  if (reason == nullptr) return;
+  rw.report(Level::Warning, "runtime-differs",
+            std::string("it is decomposed as the specification says, and not as ONNX Runtime runs it: ") + reason, node);
+}
+
 inline Values attention(BasicRewriter& rw, Node node) {
   for (const Value input : node.inputs()) {
     if (input && !input.shape().ranked()) return {};
@@ -79,6 +104,7 @@ inline Values attention(BasicRewriter& rw, Node node) {
   // A mask that is shorter than the keys is padded, not broadcast.
   const Value mask = node.input(3);
   if (mask && (mask.shape().has_rank(0) || !rw.proven(mask.shape()[-1] == key.shape()[2]))) return {};
+  warn_of_runtime(rw, node);
 
   const bool precise = node.int_attribute("softmax_precision", 1) == static_cast<std::int64_t>(ElementType::Double);
   const ElementType type = precise ? ElementType::Double : working_type(query);

@@ -180,7 +180,7 @@ DIMGUARD_INLINE void FoldConstants::operator()(Rewriter<needs>& rw) const {
                .unless("runtimes disagree on its result", is_left_to_the_runtime, matched)
                .unless("it may take long", may_take_long, matched)
                .to([&](BasicRewriter& rewriter, Node node) { return folded(rewriter, node, growth); }, matched),
-           rule("empty-operand", arithmetic(before, x, after))
+           rule("empty-operand", arithmetic(before, either(c, one_of(ConstantOfShape, Expand)(c, etc)).as(x), after))
                .when("the constant is empty, and the opset has Max for its type", is_empty_for_max, matched, x)
                .to(Max(before, x, after)))(rw);
 }

@@ -39,6 +39,8 @@ inline Json rule_of(std::string_view id) {
        "Give the inputs and outputs of both models the same names."},
       {"masked-queries", "A decomposed Attention treats a query without keys as ONNX Runtime does.",
        "Ignore the results at such positions, or stay at opset 23."},
+      {"runtime-differs", "A decomposition follows the specification where ONNX Runtime does not.",
+       "To keep ONNX Runtime's results, convert with `--opset` instead."},
       {"may-be-empty", "A fused operator is not used, because its kernel refuses empty tensors.",
        "State that the sizes are at least 1, with the `--dim` that the note names."},
       {"missing-weights", "A file of external weights is missing.",

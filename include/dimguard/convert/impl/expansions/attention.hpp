@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "dimguard/passes/impl/decompose_attention.hpp"
 #include "dimguard/pipeline.hpp"
 
 namespace dimguard::detail::opsets {
@@ -18,8 +19,7 @@ struct SpellOutMasks {
     for (const Node node : rw.nodes(op::Attention)) {
       if (!is_decomposable(node)) continue;
       refuse_disputed(rw, node);
-      const Value mask = node.input(3);
-      if (!mask || (mask.element_type() != ElementType::Bool && !is_causal(node))) continue;
+      if (!passes::detail::decomposition::may_hide_all_keys(node)) continue;
       Values inputs = node.inputs();
       inputs[3] = as_one_bias(rw, node);
       if (!first) rw.report(Level::Note, "masked-queries", note, first = node);
@@ -46,10 +46,7 @@ struct SpellOutMasks {
     };
     const Dim keys = node.input(1).shape()[-2];
     const Value mask = node.input(3);
-    if (is_causal(node) && !rw.proven(node.input(0).shape()[-2] != 1 || keys <= 1))
-      refuse("it is causal and may have one query for several new keys, which runtimes mask differently");
-    if (node.float_attribute("softcap", 0) > 0 && (mask || is_causal(node)))
-      refuse("it has a mask and a softcap, which runtimes apply in different orders");
+    if (const char* reason = passes::detail::decomposition::masking_dispute(rw, node)) refuse(reason);
     if (mask && (mask.shape().has_rank(0) || !rw.proven(mask.shape()[-1] == keys + past_of(node))))
       refuse("its mask may be shorter than the keys");
   }

@@ -13,6 +13,7 @@ DIMGUARD_INLINE Mover::Mover(const Tensor& to, const Tensor& from)
 
 template <Index Bytes>
 void copy_words(std::byte* to, const std::byte* from, Index count, Index from_step, Index to_step) {
+#pragma GCC unroll 4
   for (Index i = 0; i < count; ++i) std::memcpy(to + i * to_step * Bytes, from + i * from_step * Bytes, Bytes);
 }
 

@@ -29,9 +29,9 @@ class Driver final : private Matcher::Judge {
     ProgramState& state = state_of(rw_.program());
     const NodeIndex& index = node_index(state);
     const std::size_t nodes = index.nodes.size();
-    for (std::size_t i = 0; i < nodes; ++i) {
-      if (!rules_.ending_in(index.ops[i]).empty()) worklist_.push_back(index.nodes[i]);
-    }
+    const auto is_wanted = [&wanted = rules_.is_last](Op op) { return wanted[op]; };
+    for (auto op = index.ops.begin(); (op = std::find_if(op, index.ops.end(), is_wanted)) != index.ops.end(); ++op)
+      worklist_.push_back(index.nodes[static_cast<std::size_t>(op - index.ops.begin())]);
     first_sweep_ = worklist_.size();
     first_new_id_ = state.model.node_ids();
     // Rules that undo each other, or that match their own result, would never stop.
@@ -63,7 +63,7 @@ class Driver final : private Matcher::Judge {
   }
 
   void enqueue(Node node) {
-    if (!node || rules_.ending_in(node.op()).empty()) return;
+    if (!node || !rules_.is_last[node.op()]) return;
     Progress& progress = progress_of(node);
     const bool awaits_first_sweep =
         progress == Progress::Untouched && node.id() < first_new_id_ && next_ < first_sweep_;

@@ -35,13 +35,14 @@ inline bool commutes(Node node) {
 }
 
 inline bool may_match(const Term& term, Value value) {
-  if (!value) return term.origins[op::Other];
-  return term.origins[value.producer().op()] || (term.origins[constant_origin] && data_of(value)->constant);
+  if (!value) return term.origins[no_origin];
+  const Node producer = value.producer();
+  return term.origins[producer ? std::size_t{producer.op()} : no_origin] || (term.origins[constant_origin] && data_of(value)->constant);
 }
 
 inline Origins origins_of_inputs(Node node) {
   Origins origins;
-  origins[op::Other] = true;
+  origins[no_origin] = true;
   for (const Operand& input : data_of(node)->inputs) {
     if (input.value == nullptr) continue;
     if (input.value->producer != nullptr) origins[input.value->producer->op] = true;
@@ -87,8 +88,8 @@ class Matcher {
       : rule_(rule), match_(match), work_(work), near_miss_(near_miss), judge_(judge) {}
 
   bool run(Node node) {
-    match_.bindings.clear();
-    match_.bindings.push_back({MatchedName::text});
+    if (match_.bindings.empty()) match_.bindings.push_back({MatchedName::text});
+    match_.bindings.erase(match_.bindings.begin() + 1, match_.bindings.end());
     match_.nodes.clear();
     match_.roots.clear();
     return match_root(node);
@@ -241,6 +242,7 @@ class Matcher {
       return proceed(next);
     }
     const Term& term = *call.parts[part];
+    if (term.kind == Kind::Rest && term.name.empty() && part + 1 == call.parts.size()) return !swapped && proceed(next);
     if (term.kind != Kind::Rest) {
       const Goal goal{&term, node.input(swapped ? 1 - input : input), next};
       return solve_inputs(call, node, part + 1, input + 1, swapped, &goal);

@@ -8,10 +8,10 @@
 
 namespace dimguard::detail::matching {
 
-/// Where values come from: a bit for each operator, and one for constants. An input of the graph, and an omitted one,
-/// count as from `op::Other`.
-using Origins = std::bitset<op_count + 1>;
+/// Where values come from: a bit for each operator, one for constants, and one for inputs and omitted values.
+using Origins = std::bitset<op_count + 2>;
 inline constexpr std::size_t constant_origin = op_count;
+inline constexpr std::size_t no_origin = op_count + 1;
 
 struct Term {
   /// An attribute of a call: a fixed one, or one whose value a query or a function gives.
@@ -76,6 +76,7 @@ struct RuleIndex {
   /// The endings in the operator `op` are those of `candidates` from `first[op]` up to `first[op + 1]`.
   std::vector<const Ending*> candidates;
   std::array<std::uint32_t, op_count + 1> first{};
+  std::array<bool, op_count> is_last{};  ///< whether there are any
   std::size_t reach = 0;  ///< the height of the tallest pattern
 
   std::span<const Ending* const> ending_in(Op op) const {

@@ -40,7 +40,8 @@ DIMGUARD_INLINE Values Binding::list() const {
 
 DIMGUARD_INLINE const Binding* Match::find(std::string_view name) const {
   for (const Binding& binding : bindings) {
-    if (binding.name.size() != name.size() || binding.name.empty() || binding.name[0] != name[0]) continue;
+    // Names are short, and equal ones mostly share their storage, so a call of memcmp would be most of the cost.
+    if (binding.name.size() != name.size() || binding.name[0] != name[0]) continue;
     if (binding.name.data() == name.data() || binding.name == name) return &binding;
   }
   return nullptr;
@@ -110,7 +111,8 @@ DIMGUARD_INLINE TermPtr family_having(Trait traits) {
 }
 
 DIMGUARD_INLINE TermPtr family_of_all() {
-  return TermPtr({.kind = Kind::Call, .text = "an operator", .ops = Origins().set().reset(constant_origin), .is_family = true});
+  const Origins all = Origins().set().reset(constant_origin).reset(no_origin);
+  return TermPtr({.kind = Kind::Call, .text = "an operator", .ops = all, .is_family = true});
 }
 
 DIMGUARD_INLINE TermPtr family_like(std::string_view capture) {
@@ -207,6 +209,7 @@ DIMGUARD_INLINE RuleSet::RuleSet(std::initializer_list<RuleCore*> rules) {
     for (std::size_t i = 0; last_operators[code] && i < index->endings.size(); ++i) {
       if (index->endings[i].call->ops[code]) index->candidates.push_back(&index->endings[i]);
     }
+    index->is_last[code] = last_operators[code];
     index->first[code + 1] = static_cast<std::uint32_t>(index->candidates.size());
   }
   index_ = index;
