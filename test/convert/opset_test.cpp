@@ -1,6 +1,8 @@
 // test/peer/check_opsets.py has a sample of every change between opsets, and runs them in ONNX Runtime.
 #include "dimguard/convert/opset.hpp"
 
+#include "dimguard/passes/decompose.hpp"
+#include "dimguard/pipeline.hpp"
 #include "dimguard/program/opset.hpp"
 #include "same_results.hpp"
 

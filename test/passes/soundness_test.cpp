@@ -262,6 +262,20 @@ TEST_CASE("a variant on whose values ONNX Runtime and the spec part is not folde
   }
 }
 
+TEST_CASE("sizes stay computed where ONNX's inference has a wrong one, which a constant would contradict") {
+  const auto left_after = [](const char* shrinking) {
+    return programs::operators(optimized(programs::make(
+        concat("g (float[n, 1, 10] x) => (y) <float[3] scales = {1, 1, 0.7}, float[3] halves = {1, 1, 0.5}> { p = ",
+               shrinking, " s = Shape<start = 2>(p) z = RandomUniformLike(x) r = ReduceMax<axes = [2]>(z)",
+               " e = Expand(r, s) y = Add(p, e) }"),
+        {}, 17)));
+  };
+  CHECK(contains(left_after("MaxPool<ceil_mode = 1, kernel_shape = [1], strides = [5]>(x)"), "Shape"));
+  CHECK(contains(left_after("Resize(x, , scales)"), "Shape"));
+  CHECK(!contains(left_after("MaxPool<ceil_mode = 1, kernel_shape = [5], strides = [5]>(x)"), "Shape"));
+  CHECK(!contains(left_after("Resize(x, , halves)"), "Shape"));
+}
+
 TEST_CASE("no number is written that ONNX's inference would spread or contradict") {
   const auto written = [](const char* model, int opset) {
     return dg::to_text(optimized(programs::make(model, {}, opset)));

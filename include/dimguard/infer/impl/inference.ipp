@@ -127,6 +127,9 @@ DIMGUARD_INLINE Cond Inference::infer_model() {
   simplify_all();
   // A runtime checks a body that is never entered too, and loads the model only while it can't see what is wrong there.
   for (ValueData* value : values_leading_to(engine.ledger.with_dead_bodies)) value->is_pinned = true;
+  // Likewise, a runtime that infers a wrong size would refuse the model if it saw the right one in a constant.
+  const auto is_wrong_size = [](const Dispute& dispute) { return !dispute.is_about_rank && dispute.is_certain(); };
+  if (std::ranges::any_of(disputes(), is_wrong_size)) pin_computed_sizes(main);
   return std::exchange(engine.ledger.assumed, {}).value_or(Cond(true));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dimguard/ir/impl/model.hpp"
+#include "dimguard/symbolic/impl/facts.hpp"
 #include "dimguard/symbolic/impl/symbol_table.hpp"
 
 namespace dimguard::detail {
@@ -24,6 +25,12 @@ struct Dispute {
   const NodeData* node;
   Cond agrees;
   bool is_about_rank;
+
+  /// Whether it does so at every size.
+  bool is_certain() const {
+    const GraphData* graph = node->graph;
+    return graph != nullptr && graph->facts && graph->facts->decide(agrees) == Truth::False;
+  }
 };
 
 /// Where a symbol that is no input dimension arose: an axis of `value`, or one of its elements.

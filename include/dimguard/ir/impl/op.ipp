@@ -1,14 +1,14 @@
 #pragma once
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "dimguard/ir/op.hpp"
 
 namespace dimguard::detail {
 
 DIMGUARD_INLINE Op find_op(std::string_view name, int opset) {
-  static const std::unordered_map<std::string_view, std::size_t> places = [] {
-    std::unordered_map<std::string_view, std::size_t> all(2 * op_count);
+  static const auto places = [] {
+    boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>> all(2 * op_count);
     for (std::size_t place = 0; place < op_count; ++place) all.emplace(op_infos[place].name, place);
     return all;
   }();

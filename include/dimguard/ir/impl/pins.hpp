@@ -40,6 +40,19 @@ inline void pin_contents(GraphData& outermost) {
   });
 }
 
+/// Pins the sizes that the graph computes at run time, and what is made with them.
+inline void pin_computed_sizes(GraphData& outermost) {
+  for_each_node(outermost, [](const NodeData& node) {
+    for (const Operand& operand : node.inputs) {
+      if (operand.value == nullptr || !operand.value->elements || operand.value->constant) continue;
+      operand.value->is_pinned = true;
+      for (ValueData* output : node.outputs) {
+        if (output != nullptr) output->is_pinned = true;
+      }
+    }
+  });
+}
+
 /// Whether inlining the node would rename, move or drop a pinned value.
 inline bool holds_pinned(const NodeData& node) {
   bool found = false;

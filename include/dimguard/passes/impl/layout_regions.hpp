@@ -102,14 +102,19 @@ class Region {
     return value && value.shape().has_rank(order_.size()) && is_ordinary(value.element_type()) && !value.is_pinned();
   }
 
+  /// The number of outputs that turn with the node.
+  static std::size_t turning_outputs(Node node) { return drops_axes(node) ? 0 : node.output_count(); }
+
   bool may_turn(Node node) const {
     const std::size_t count = operand_count(node);
     if (count == 0 || !is_inferred(node) || node.graph() != graph_ || nodes_.size() >= most_vertices) return false;
     for (std::size_t i = 0; i < count; ++i) {
       if (!node.input(i) || !(has_the_rank(node.input(i)) || turns_freely(node.input(i)))) return false;
     }
-    const Values outputs = node.outputs();
-    return drops_axes(node) || std::all_of(outputs.begin(), outputs.end(), [&](Value v) { return has_the_rank(v); });
+    for (std::size_t i = 0; i < turning_outputs(node); ++i) {
+      if (!has_the_rank(node.output(i))) return false;
+    }
+    return true;
   }
 
   std::size_t vertex_of(Node node) {
@@ -118,8 +123,8 @@ class Region {
     for (std::size_t i = 0; i < operand_count(node); ++i) {
       if (!turns_freely(node.input(i))) reach(node.input(i));
     }
-    for (const Value output : drops_axes(node) ? Values{} : node.outputs()) {
-      if (!is_single(output)) reach(output);
+    for (std::size_t i = 0; i < turning_outputs(node); ++i) {
+      if (!is_single(node.output(i))) reach(node.output(i));
     }
     nodes_.push_back(node);
     return vertices_[node.id()] = nodes_.size() - 1;
@@ -143,6 +148,7 @@ class Region {
 
   std::vector<std::size_t> ends_of(Value value) {
     std::vector<std::size_t> ends;
+    ends.reserve(value.use_count() + 1);
     const Node producer = value.producer();
     if (!absorbs(producer, value)) {
       ends.push_back(producer && !drops_axes(producer) ? vertex_of(producer) : kept);

@@ -40,7 +40,7 @@ inline std::size_t computation_hash(Node node) {
 
 class Merger {
  public:
-  explicit Merger(BasicRewriter& rw) : rw_(rw) {}
+  explicit Merger(BasicRewriter& rw) : rw_(rw), nodes_(static_cast<std::size_t>(std::ranges::distance(rw.nodes()))) {}
 
   void merge_initializers(Graph graph) {
     for (const Value stored : graph.initializers()) merge_constant(stored);

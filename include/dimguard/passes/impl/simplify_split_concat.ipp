@@ -74,11 +74,15 @@ inline Result parts_as_pieces(BasicRewriter& rw, Node split, const Values& parts
 }
 
 inline Result with_finer_pieces(BasicRewriter& rw, Node outer) {
+  constexpr const char* not_nested = "no piece is only cut again along the same axis";
+  const Values pieces = outer.outputs();
+  if (std::ranges::none_of(pieces, [](Value piece) { return only_reader(piece).op() == op::Split; }))
+    return decline(not_nested);
   const std::optional<Ints> sections = sections_of(outer);
   if (!sections) return decline("the sizes of the pieces are no numbers");
   Ints merged;
   Values old_values;
-  for (const Value piece : outer.outputs()) {
+  for (const Value piece : pieces) {
     const Node reader = only_reader(piece);
     const bool nests = reader.op() == op::Split && reader.input(0) == piece && reader.graph() == outer.graph() &&
                        have_same_axis(reader, outer);
@@ -87,7 +91,7 @@ inline Result with_finer_pieces(BasicRewriter& rw, Node outer) {
     if (!finer) merged.push_back((*sections)[piece.output_index()]);
     for (const Value part : finer ? reader.outputs() : Values{piece}) old_values.push_back(part);
   }
-  if (old_values == outer.outputs()) return decline("no piece is only cut again along the same axis");
+  if (old_values == pieces) return decline(not_nested);
   return replacing(old_values, rw.split(outer.input(0), static_cast<std::int64_t>(*axis_of(outer)), merged));
 }
 

@@ -13,7 +13,8 @@ class FreshNames {
   /// Learns the model's names, once. Values of subgraphs that share a name are told apart, so that from then on a
   /// node can move between scopes without being captured by another's name.
   DIMGUARD_INLINE void prepare(Model& model);
-  /// `stem`, or else `stem` and a number: a name that nothing in the prepared model has had.
+  /// `stem`, or else `stem` and a number: a name that no value of the prepared model has had, and that was not
+  /// taken before. A node of the model may have it: the writer tells nodes apart.
   DIMGUARD_INLINE std::string take(std::string_view stem);
 
  private:

@@ -31,7 +31,6 @@ DIMGUARD_INLINE void FreshNames::prepare(Model& model) {
       if (!taken_->claim(value.name) && &graph != model.main && !is_held_by_opaque(value)) repeated.push_back(&value);
     });
   });
-  for_each_node(*model.main, [&](const NodeData& node) { taken_->claim(node.name); });
   for (ValueData* value : repeated) value->name = take(value->name);
 }
 

@@ -13,7 +13,7 @@ inline std::shared_ptr<const Tensor> constant_tensor(const ShapeContext& ctx) {
   const Node node = ctx.node();
   if (node.attributes().size() != 1) ctx.fail("it must have just one value attribute");
   const Attribute& attribute = node.attributes().front();
-  const std::string& name = attribute.name;
+  const std::string_view name = attribute.name;
   const bool sparse = name == "sparse_value" && attribute.kind == Attribute::Kind::SparseTensor;
   if (name == "value" || (sparse && !attribute.payload->tensors.empty())) {
     return {attribute.payload, sparse ? &attribute.payload->tensors.front() : node.tensor_attribute(name)};

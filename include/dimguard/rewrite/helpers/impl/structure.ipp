@@ -31,7 +31,8 @@ DIMGUARD_INLINE Node private_producer(Value value, Node reader) {
 }
 
 DIMGUARD_INLINE Node only_reader(Value value) {
-  return value && value.use_count() == 1 && !value.is_output() && !value.is_pinned() ? value.users().front() : Node();
+  if (!value || value.use_count() != 1 || value.is_output() || value.is_pinned()) return {};
+  return Node(detail::data_of(value)->uses.front().node);
 }
 
 DIMGUARD_INLINE std::optional<std::size_t> lone_operand(Node node) {

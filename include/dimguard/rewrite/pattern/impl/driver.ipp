@@ -36,9 +36,10 @@ class Driver final : private Matcher::Judge {
     first_new_id_ = state.model.node_ids();
     // Rules that undo each other, or that match their own result, would never stop.
     std::size_t firings = 8 * nodes + 64;
+    const bool outgrows_cache = first_new_id_ > 20'000;
     work_ = 10'000 * (nodes + 100);
     for (; next_ < worklist_.size() && firings > 0 && work_ > 0; ++next_) {
-      prefetch_ahead(worklist_, next_);
+      if (outgrows_cache) prefetch_ahead(worklist_, next_);
       const Node node = worklist_[next_];
       progress_of(node) = Progress::Tried;
       if (!node.attached()) continue;
@@ -101,10 +102,10 @@ class Driver final : private Matcher::Judge {
 
   /// Those that may match, one for each rule. A rule that is to be explained is tried anyway.
   std::span<const Ending* const> plausible_endings(Node node) {
-    const Origins inputs = origins_of_inputs(node);
+    const std::uint64_t inputs = origins_of_inputs(node);
     plausible_.clear();
     for (const Ending* ending : rules_.ending_in(node.op())) {
-      const bool may_match = (ending->operand & inputs).any() && may_match_inputs(*ending->call, node);
+      const bool may_match = (ending->operand & inputs) != 0 && may_match_inputs(*ending->call, node);
       if (!may_match && !(explaining_some_ && rw_.explains(ending->rule->name))) continue;
       if (plausible_.empty() || plausible_.back()->rule != ending->rule) plausible_.push_back(ending);
     }

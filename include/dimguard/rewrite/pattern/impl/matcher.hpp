@@ -40,13 +40,14 @@ inline bool may_match(const Term& term, Value value) {
   return term.origins[producer ? std::size_t{producer.op()} : no_origin] || (term.origins[constant_origin] && data_of(value)->constant);
 }
 
-inline Origins origins_of_inputs(Node node) {
-  Origins origins;
-  origins[no_origin] = true;
+/// Modulo 64.
+inline std::uint64_t origins_of_inputs(Node node) {
+  const auto bit = [](std::size_t origin) { return std::uint64_t{1} << (origin % 64); };
+  std::uint64_t origins = bit(no_origin);
   for (const Operand& input : data_of(node)->inputs) {
     if (input.value == nullptr) continue;
-    if (input.value->producer != nullptr) origins[input.value->producer->op] = true;
-    if (input.value->constant) origins[constant_origin] = true;
+    if (input.value->producer != nullptr) origins |= bit(input.value->producer->op);
+    if (input.value->constant) origins |= bit(constant_origin);
   }
   return origins;
 }

@@ -67,7 +67,7 @@ struct RuleData {
 struct Ending {
   const RuleData* rule;
   const Term* call;
-  Origins operand;  ///< some input of the node comes from one of these
+  std::uint64_t operand;  ///< some input of the node comes from one of these origins, taken modulo 64
 };
 
 struct RuleIndex {

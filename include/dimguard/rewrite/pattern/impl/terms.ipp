@@ -192,7 +192,9 @@ inline void add_endings(const RuleData& rule, const Term& root, std::vector<Endi
   for (const TermPtr& part : root.parts) {
     if (part->origins.count() < narrowest.count()) narrowest = part->origins;
   }
-  endings.push_back({&rule, &root, narrowest});
+  std::uint64_t folded = 0;
+  for (; narrowest.any(); narrowest >>= 64) folded |= (narrowest & Origins(UINT64_MAX)).to_ullong();
+  endings.push_back({&rule, &root, folded});
 }
 
 DIMGUARD_INLINE RuleSet::RuleSet(std::initializer_list<RuleCore*> rules) {
