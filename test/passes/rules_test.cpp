@@ -3,6 +3,7 @@
 namespace passes = dimguard::passes;
 using rule_cases::check_rows;
 using rule_cases::stays;
+using rule_cases::Text;
 
 namespace {
 constexpr const char* list_x = "float[n] x";
@@ -153,6 +154,7 @@ TEST_CASE("fold-ranges") {
 }
 
 TEST_CASE("remove-reshape") {
+  constexpr const char* joining = "joined = Constant<value_ints = [-1, 2, 2]>() apart = Constant<value_ints = [-1, 3, 2, 2]>() ";
   check_rows<passes::RemoveReshape>({
       {"view-chain", list_x, "a = Unsqueeze(x, l0) b = Unsqueeze(a, l2) y = Unsqueeze(b, l0)", "Unsqueeze"},
       {"view-chain", list_x, "a = Unsqueeze<axes = [0]>(x) y = Unsqueeze<axes = [2]>(a)", "Unsqueeze", 9},
@@ -166,6 +168,13 @@ TEST_CASE("remove-reshape") {
       {"view-across-elementwise", four_columns, "a = Reshape(x, lm1_2) b = Relu(a) c = Mul(b, two) y = Reshape(c, lm1)",
        "Relu Mul Reshape"},
       {"view-across-elementwise", four_columns, "a = Reshape(x, lm1_2) b = Mul(a, v) y = Reshape(b, lm1)", stays},
+      {"stacked-product", "float[n, 3, 2, 2] x", Text(joining, "a = Reshape(x, joined) p = MatMul(a, a) y = Reshape(p, apart)"), "MatMul"},
+      {"stacked-product", "float[n, 3, 2, 2] x", Text(joining, "f = Flatten(x) r = Softmax(f) a = Reshape(x, joined) b = Reshape(r, joined) p = MatMul(a, b) y = Reshape(p, apart)"),
+       "Flatten Softmax Reshape MatMul"},
+      {"stacked-product", "float[n, 6, 2] x", Text(joining, "a = Reshape(x, joined) p = MatMul(a, a) y = Reshape(p, apart)"), stays},
+      {"stacked-product", "float[n, 3, 2, 2] x", Text(joining, "t = Constant<value_ints = [-1, 3, 4, 1]>() a = Reshape(x, joined) p = MatMul(a, a) y = Reshape(p, t)"), stays},
+      {"stacked-product", "float[2, n, 3, 2] x", Text(joining, "t = Transpose<perm = [1, 2, 0, 3]>(x) a = Reshape(t, joined) p = MatMul(a, a) y = Reshape(p, apart)"), stays},
+      {"stacked-product", "float[2, 5, 3, 2] x", Text(joining, "t = Transpose<perm = [1, 2, 0, 3]>(x) a = Reshape(t, joined) p = MatMul(a, a) y = Reshape(p, apart)"), "Transpose MatMul"},
       {"keepdims", signal_x, "a = ReduceSum(x, l1) y = Squeeze(a, l1)", "ReduceSum"},
       {"keepdims", signal_x, "a = ReduceSum<keepdims = 0>(x, l1) y = Unsqueeze(a, l0)", stays},
   });

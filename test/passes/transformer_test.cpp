@@ -28,6 +28,12 @@ std::string with_copies(int axis) {
       " t = Transpose<perm = [0, 1, 3, 2]>(k3) s = MatMul(q, t) p = Softmax(s) y = MatMul(p, u3)");
 }
 
+/// The rest of an attention that chooses by `a`, which `reducing` makes of `e`, the scores that are -inf.
+std::string clearing(const char* reducing, const char* choices) {
+  return dg::detail::concat("lowest = Constant<value_float = -inf>() e = Equal(s, lowest) ", reducing,
+                            " b = Cast<to = 9>(a) p = Softmax(s) cleared = Where(b, ", choices, ") y = MatMul(cleared, u)");
+}
+
 /// A step of a decoder, which returns its cache.
 auto decoder(int opset) {
   return programs::make(
@@ -56,6 +62,11 @@ TEST_CASE("fuse-attention") {
       {"attention", heads, Text("r = Einsum<equation = \"bhid,bhjd->bhij\">(q, k)", mixing), "Attention", 23},
       {"attention", heads, Text(scoring, weight("mask", {1, 1, 3, 4}), "r = Add(mask, s)", mixing), "Attention", 23},
       {"attention", heads, Text(scoring, weight("mask", {2, 1, 1, 4}), "r = Add(s, mask)", mixing), "Expand Attention", 23},
+      {"attention", heads, Text(scoring, clearing("n = Not(e) c = Cast<to = 6>(n) a = ReduceSum(c, l3)", "p, zero")), "Attention", 23},
+      {"attention", heads, Text(scoring, clearing("c = Cast<to = 1>(e) a = ReduceMin(c, l3)", "zero, p")), "Attention", 23},
+      {"attention", heads, Text(scoring, clearing("n = Not(e) c = Cast<to = 6>(n) a = ReduceMax(c, l3)", "zero, p")), stays, 23},
+      {"attention", heads, Text(scoring, clearing("n = Not(e) c = Cast<to = 6>(n) a = ReduceMax(c, l2)", "p, zero")), stays, 23},
+      {"attention", heads, Text(scoring, clearing("c = Cast<to = 1>(e) a = ReduceMax(c, l3)", "zero, p")), stays, 23},
       {"attention", grouped, Text(with_copies(2)), "Attention", 23},
       // The heads are 0, 1, 0, 1, which are no groups.
       {"attention", grouped, Text(with_copies(1)), "Unsqueeze Expand Reshape Unsqueeze Expand Reshape Attention", 23},

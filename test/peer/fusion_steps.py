@@ -74,6 +74,17 @@ def masked(g: Builder, scores: Value) -> Value:
     return combine(g, "Add", scores, g.add("Where", seen, g.constant(0, FLOAT), fill, dtype=FLOAT))
 
 
+def without_blind_rows(g: Builder, scores: Value, weights: Value) -> Value:
+    """As PyTorch decomposes it, or nearly."""
+    seen = g.add("Equal", scores, g.constant(-np.inf, FLOAT), dtype=BOOL)
+    seen = g.add("Not", seen) if g.chance(0.9) else seen
+    axis = scores.rank - (1 if g.chance(0.9) else 2)
+    count = g.add("Cast", seen, to=FLOAT, dtype=FLOAT)
+    count = g.add("ReduceSum", count, g.constant([axis]), dims=replaced(scores.dims, axis, 1))
+    choices = (weights, g.constant(0, FLOAT))[:: 1 if g.chance(0.9) else -1]
+    return g.add("Where", g.add("Cast", count, to=BOOL, dtype=BOOL), *choices, dims=weights.dims, dtype=FLOAT)
+
+
 def attention(g: Builder) -> None:
     batch, queries, keys = g.dim(), g.dim(), g.dim()
     groups, times, size = g.rng.choice((1, 2, 3)), g.rng.choice((1, 1, 2)), g.rng.choice((2, 4))
@@ -113,6 +124,8 @@ def attention(g: Builder) -> None:
         weights = g.add(
             "Where", g.add("IsNaN", weights, dtype=BOOL), g.constant(0, FLOAT), weights, dims=dims, dtype=FLOAT
         )
+    elif g.opset >= 13 and g.chance(0.3):
+        weights = without_blind_rows(g, scores, weights)
     if einsum:
         g.add("Einsum", weights, v, equation=g.rng.choice(("bhij,bhjd->bihd", "bhij,bhjd->bhid")))
     elif (y := g.add("MatMul", weights, v)).rank == 4 and g.chance(0.7):

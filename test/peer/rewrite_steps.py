@@ -154,6 +154,26 @@ def products(g: Builder) -> Value:
 
 
 @aimed
+def stacked_products(g: Builder) -> Value:
+    stack, rows, inner, columns = [g.dim(), g.dim()], g.dim(), g.dim(), g.dim()
+
+    def operand(*matrix: Size) -> Value:
+        dims = [*stack[:: 1 if g.chance(0.8) else -1], *matrix]
+        order = g.rng.choice(([0, 1, 2, 3], [0, 2, 1, 3], [1, 2, 0, 3]))
+        return transpose(g, g.input([dims[order.index(axis)] for axis in range(4)]), order)
+
+    def reshaped(x: Value, sizes: Sequence[Value]) -> Value:
+        zero = g.rng.randint(0, 1) if g.opset >= 14 else None
+        return g.add("Reshape", x, g.join(sizes), dims=[None] * len(sizes), allowzero=zero)
+
+    a, b = operand(rows, inner), operand(inner, columns)
+    first, second = ([g.size_of(x, axis) for axis in range(4)] for x in (a, b))
+    count = g.add("Mul", *first[:2]) if g.chance(0.7) else g.constant([-1])
+    y = g.add("MatMul", reshaped(a, [count, *first[2:]]), reshaped(b, [count, *second[2:]]))
+    return reshaped(y, [*first[:2], *[first[2], second[3]][:: 1 if g.chance(0.9) else -1]])
+
+
+@aimed
 def transposed_products(g: Builder) -> Value:
     rows, inner, columns = g.dim(), g.dim(), g.dim()
     a, b = (

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "dimguard/passes/impl/attention_clearing.hpp"
 #include "dimguard/passes/impl/attention_operands.hpp"
 
 namespace dimguard::passes::detail::attention {
@@ -91,9 +92,11 @@ class Finder {
     const Shape& scores = softmax_.output().shape();
     if (axis_in(scores, softmax_.int_attribute("axis", softmax_.opset() >= 13 ? -1 : 1)) != scores.rank() - 1)
       return fail("the Softmax is not over the last axis");
-    const Node scoring = scoring_behind(softmax_.input(0), most_steps);
+    const Clearing clearing = clearing_of(softmax_);
+    found_.clears_nan = static_cast<bool>(clearing.output);
+    const Node scoring = scoring_behind(last_step(clearing), most_steps);
     if (!scoring) return fail("the scores are no product of matrices that only this Softmax reads, scaled and masked");
-    const Node mixing = mixing_after(softmax_.output());
+    const Node mixing = mixing_after(clearing.output ? clearing.output : softmax_.output());
     if (!mixing) return fail("the weights are not read by one product with the values alone");
     const MatrixProduct scores_product = product_at(scoring).value();
     const MatrixProduct mix = product_at(mixing).value();
@@ -143,12 +146,19 @@ class Finder {
     return {};
   }
 
-  /// The product that `scores` come from, after noting the steps since.
-  Node scoring_behind(Value scores, int steps_left) {
-    const Node node = private_producer(scores, softmax_);
+  /// The node that gives the Softmax its scores, if it goes with the fusion; else no node.
+  Node last_step(const Clearing& clearing) const {
+    const Value scores = softmax_.input(0);
+    if (!clearing.reads_scores) return private_producer(scores, softmax_);
+    const Node node = scores.use_count() == 2 && !scores.is_pinned() ? scores.producer() : Node();
+    return node && node.output() == scores && node.graph() == softmax_.graph() && is_inferred(node) ? node : Node();
+  }
+
+  /// The product that `node` is or follows, after noting the steps since.
+  Node scoring_behind(Node node, int steps_left) {
     if (!node || product_at(node)) return node;
     for (const std::size_t index : steps_left > 0 ? scores_inputs(node) : std::vector<std::size_t>{}) {
-      if (const Node scoring = scoring_behind(node.input(index), steps_left - 1)) {
+      if (const Node scoring = scoring_behind(private_producer(node.input(index), softmax_), steps_left - 1)) {
         found_.steps.push_back({node, index});
         return scoring;
       }
@@ -156,24 +166,7 @@ class Finder {
     return {};
   }
 
-  /// The output of `Where(IsNaN(weights), 0, weights)`, if that is all that reads them; else no value.
-  static Value without_nan(Value weights) {
-    if (weights.use_count() != 2 || weights.is_output()) return {};
-    for (const Node test : weights.users()) {
-      const Node choice = test.op() == op::IsNaN ? only_reader(test.output()) : Node();
-      if (choice.op() != op::Where || choice.input(2) != weights || !is_inferred(choice)) continue;
-      const std::optional<Tensor> fill = fill_of(choice.input(1));
-      if (fill && fill->double_at(0) == 0 && identical(choice.output().shape(), weights.shape()))
-        return choice.output();
-    }
-    return {};
-  }
-
   Node mixing_after(Value weights) {
-    if (const Value cleared = without_nan(weights)) {
-      found_.clears_nan = true;
-      weights = cleared;
-    }
     for (;;) {
       const Node reader = only_reader(weights);
       if (!reader || reader.input(0) != weights || reader.graph() != softmax_.graph() || !is_inferred(reader))

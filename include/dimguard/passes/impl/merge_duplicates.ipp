@@ -86,8 +86,8 @@ DIMGUARD_INLINE void MergeDuplicates::operator()(Rewriter<needs>& rw) const {
   detail::Merger merger(rw);
   merger.merge_initializers(rw.graph());
   for (const Node node : rw.nodes()) {
-    for (const Graph graph : node.subgraphs()) merger.merge_initializers(graph);
     if (node.op() != op::Constant) {
+      for (const Graph graph : node.subgraphs()) merger.merge_initializers(graph);
       merger.merge_node(node);
     } else if (node.output()) {
       merger.merge_constant(node.output());

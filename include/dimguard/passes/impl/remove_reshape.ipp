@@ -61,6 +61,35 @@ inline Result mapped_before_view(BasicRewriter& rw, Node map, Node view, Node la
   return with_input(rw, view, 0, mapped);
 }
 
+/// ONNX Runtime's optimizer makes such a Transpose part of a MatMul that reads it, and that crashes on empty tensors.
+inline bool may_crash_a_product(BasicRewriter& rw, Node scope, Value operand) {
+  const Ints order = order_behind(operand);
+  return !order.empty() && order[0] != 0 && !rw.proven(operand.shape().element_count() != 0, scope);
+}
+
+/// The product of two stacks of matrices, whose leading axes were joined only for it, as PyTorch does for `bmm`.
+inline Result unstacked_product(BasicRewriter& rw, Node node, Node product) {
+  const std::span<const Dim> sizes = node.output().shape().dims();
+  if (!same_shape(rw, node, sizes.last(2), product.output().shape().dims().last(2)))
+    return decline("the result is no stack of the same matrices");
+  Values operands;
+  bool saves_a_view = false;
+  for (const Value joined : product.inputs()) {
+    const Node view = joined.producer();
+    const Value source = view.input(0);
+    Dims wanted(sizes.begin(), sizes.end() - 2);
+    wanted.insert(wanted.end(), {joined.shape()[1], joined.shape()[2]});
+    Value operand = view_as(rw, node, source, wanted);
+    if (!operand && view.op() == op::Reshape && view.input(1).tensor() == nullptr) operand = rw.reshape(source, wanted);
+    if (!operand || (operand != source && joined.use_count() > 1)) return decline("an operand would need a costlier view");
+    if (operand == source && may_crash_a_product(rw, node, source))
+      return decline("ONNX Runtime would fail on a transposed operand that is empty");
+    saves_a_view = saves_a_view || operand == source;
+    operands.push_back(operand);
+  }
+  return saves_a_view ? rw.add(op::MatMul, operands) : decline("neither operand had the result's leading axes");
+}
+
 }  // namespace detail
 
 DIMGUARD_INLINE void RemoveReshape::operator()(Rewriter<needs>& rw) const {
@@ -82,6 +111,10 @@ DIMGUARD_INLINE void RemoveReshape::operator()(Rewriter<needs>& rw) const {
           .when("it is float, double or float16", has_common_float, matched)
           .exclusive()
           .to(mapped_before_view, matched, inner, y, c),
+      rule("stacked-product", view(MatMul(view(etc).as(x), view(etc).as(y)).exclusive().as(inner), etc))
+          .when(rank(x) == 3 && rank(y) == 3 && rank(matched) > 3)
+          .when(dim(x, 0) == dim(y, 0))
+          .to(unstacked_product, matched, inner),
       // The rewriter accepts this if the view only drops or restores the reduced axes.
       rule("keepdims", view(having(Trait::Reduction)(others).exclusive().as(inner), etc))
           .to(like(inner)(others).with(
