@@ -34,15 +34,19 @@ inline bool has_no_effect(NodeData& node, bool allow_random, std::vector<const F
   return harmless;
 }
 
+/// It is random only in training.
+[[gnu::noinline]] inline Trait traits_of_dropout(Node node) {
+  const Trait traits = op_infos[op::Dropout].traits;
+  return !node.input(2) || node.input(2).constant_integers().is({0}) ? without(traits, Trait::Random) | Trait::Pure : traits;
+}
+
 }  // namespace detail
 
 DIMGUARD_INLINE Trait Node::traits() const {
   if (op() == op::Other) return data_ == nullptr ? Trait::None : detail::traits_of_other(*data_);
+  if (op() == op::Dropout) return detail::traits_of_dropout(*this);
   const detail::OpInfo& info = detail::op_infos[op()];
-  // Dropout is random only in training, and Max and its like broadcast only from opset 8 on.
-  if (op() == op::Dropout && (!input(2) || input(2).constant_integers().is({0}))) {
-    return detail::without(info.traits, Trait::Random) | Trait::Pure;
-  }
+  // Max and its like broadcast only from opset 8 on.
   return data_->opset < 8 && info.max_inputs < 0 ? detail::without(info.traits, Trait::Broadcasting) : info.traits;
 }
 

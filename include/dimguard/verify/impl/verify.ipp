@@ -2,33 +2,12 @@
 
 #include "dimguard/program/open.hpp"
 #include "dimguard/verify/impl/coverage.hpp"
-#include "dimguard/verify/impl/first_difference.hpp"
-#include "dimguard/verify/impl/made_data.hpp"
+#include "dimguard/verify/impl/failure.hpp"
+#include "dimguard/verify/impl/random_outputs.hpp"
 #include "dimguard/verify/impl/size_choice.hpp"
 #include "dimguard/verify/verify.hpp"
 
 namespace dimguard::detail::checking {
-
-inline ValueList results_of(const GraphData& graph) {
-  ValueList values;
-  for (const Operand& output : graph.result->inputs) values.push_back(output.value);
-  return values;
-}
-
-/// The values whose contents depend on a random draw.
-inline std::unordered_set<const ValueData*> random_values(const GraphData& graph) {
-  std::unordered_set<const ValueData*> random;
-  for (NodeData* node = graph.first; node != nullptr; node = node->next) {
-    const ValueList operands = dependencies_of(*node);
-    const auto is_random = [&](const ValueData* value) { return random.contains(value); };
-    if (!draws_at_random(*node) && std::none_of(operands.begin(), operands.end(), is_random)) continue;
-    for (const ValueData* output : outputs_of(*node)) {
-      const Elements* known = output->elements.get();
-      if (known == nullptr || !std::all_of(known->values.begin(), known->values.end(), is_exact)) random.insert(output);
-    }
-  }
-  return random;
-}
 
 /// Whether the graph may ask something of the sizes that inference does not report.
 inline bool hides_conditions(const GraphData& graph) {
@@ -46,8 +25,9 @@ class Verifier {
         options_(options),
         evaluation_(with_step_cap(options.run)),
         choice_(original, options, &rewritten),
+        match_(*original.model.main, *rewritten.model.main),
         outputs_(results_of(*original.model.main)),
-        random_(random_values(*original.model.main)),
+        random_(*original.model.main),
         seen_(outputs_.size()) {
     landmarks_.add(*original.model.main);
     landmarks_.add(*rewritten.model.main);
@@ -62,14 +42,15 @@ class Verifier {
   }
 
   CheckReport run() {
-    if (!match_interfaces() || !prepare()) return std::move(report_);
+    report_.findings = match_.mismatches;
+    if (!report_.findings.empty() || !prepare()) return std::move(report_);
     for (const Guard& guard : rewritten_.guards) {
       note("guard", concat("only sizes inside the rewritten model's guard are compared: ", guard.cond), Level::Warning);
     }
     if (options_.sizes.empty() && options_.inputs.empty())
       find_narrowed_ranges(original_, rewritten_, report_.findings);
     if (std::optional<Failure> failure = try_all()) {
-      explain(options_.sizes.empty() && failure->recipe ? shrink(std::move(*failure)) : *failure);
+      report(options_.sizes.empty() && failure->recipe ? shrink(std::move(*failure)) : *failure);
     } else {
       note_what_was_missed();
     }
@@ -80,15 +61,6 @@ class Verifier {
   }
 
  private:
-  struct Failure {
-    Ints sizes;
-    std::optional<Recipe> recipe;  // absent for the caller's inputs
-    Data inputs;
-    std::string refusal{};  // of the rewritten program, if it did not run
-    Comparison comparison{};
-    bool is_probe = false;
-  };
-
   /// The chosen sizes, mended where the original does not run. The ordinary ones stay first.
   std::vector<Ints> runnable_sizes() {
     std::vector<Ints> all = choice_.chosen();
@@ -164,29 +136,6 @@ class Verifier {
     report_.findings.push_back({level, std::move(rule), std::move(message)});
   }
 
-  /// For each of `wanted`, the place of its namesake among `values`.
-  std::vector<std::size_t> match(const ValueList& wanted, const ValueList& values, std::string_view what) {
-    std::unordered_map<std::string_view, std::size_t> by_name;
-    for (std::size_t i = 0; i < values.size(); ++i) by_name.emplace(values[i]->name, i);
-    std::vector<std::size_t> places;
-    for (const ValueData* value : wanted) {
-      const auto found = by_name.find(value->name);
-      if (found == by_name.end()) note("interface-mismatch", concat(what, ' ', quote(value->name)), Level::Error);
-      places.push_back(found == by_name.end() ? 0 : found->second);
-    }
-    return places;
-  }
-
-  bool match_interfaces() {
-    const GraphData& before = *original_.model.main;
-    const GraphData& after = *rewritten_.model.main;
-    match(before.inputs, after.inputs, "the rewritten model has no input");
-    input_places_ = match(after.inputs, before.inputs, "the original has no input");
-    output_places_ = match(outputs_, results_of(after), "the rewritten model has no output");
-    match(results_of(after), outputs_, "the original has no output");
-    return report_.findings.empty();
-  }
-
   /// A runner that takes arranged inputs.
   std::function<Data(const Data&)> runner_of(const ProgramState& state) {
     RunOptions watched = evaluation_;
@@ -218,41 +167,16 @@ class Verifier {
     }
   }
 
-  Data reordered(const Data& inputs) const {
-    Data data;
-    for (const std::size_t place : input_places_) data.push_back(inputs[place]);
-    return data;
-  }
-
   void skip(const Ints& sizes, const std::string& reason) {
     ++report_.unchecked;
     if (first_obstacle_.empty())
       first_obstacle_ = concat(reason, sizes.empty() ? "" : " at ", join(choice_.named(sizes)));
   }
 
-  /// Other draws are no fault. Sets such outputs aside, and returns whether anything is left.
-  bool set_random_aside(const Data& expected, Data& actual) {
-    std::size_t count = 0;
-    for (std::size_t n = 0; n < outputs_.size(); ++n) {
-      if (!random_.contains(outputs_[n])) continue;
-      const Comparison comparison = compare({expected[n]}, {actual[n]}, options_.tolerance);
-      const Shape& shape = outputs_[n]->type.shape;
-      const bool has_fixed_shape = shape.ranked() && std::all_of(shape.begin(), shape.end(), is_exact);
-      if (comparison.agrees() || (has_fixed_shape && !comparison.mismatch.empty())) continue;
-      actual[n] = expected[n];
-      ++count;
-      if (!noted_random_.insert(outputs_[n]).second) continue;
-      note("not-checked",
-           concat("output ", quote(outputs_[n]->name), " is random, and the two models draw differently"));
-    }
-    return count == 0 || count < outputs_.size();
-  }
-
   std::optional<Failure> check(Failure run, const Data& expected) {
     Data actual;
     try {
-      const Data results = run_rewritten_(reordered(run.inputs));
-      for (const std::size_t place : output_places_) actual.push_back(results.at(place));
+      actual = match_.as_original_outputs(run_rewritten_(match_.as_rewritten_inputs(run.inputs)));
     } catch (const UnsupportedError& error) {
       skip(run.sizes, concat("the rewritten model can't be run: ", error.what()));
       return std::nullopt;
@@ -262,7 +186,7 @@ class Verifier {
       run.refusal = error.what();
       return run;
     }
-    if (!set_random_aside(expected, actual)) {
+    if (!random_.set_aside(expected, actual, options_.tolerance, report_.findings)) {
       skip(run.sizes, "all outputs are random");
       return std::nullopt;
     }
@@ -430,41 +354,12 @@ class Verifier {
     }
   }
 
-  void explain(const Failure& failure) {
-    const Contents inputs = contents_of_inputs(*original_.model.main, failure.inputs);
-    DifferenceTracer tracer(original_.model, rewritten_.model, inputs,
-                            contents_of_inputs(*rewritten_.model.main, reordered(failure.inputs)), evaluation_);
-    RoundingJudge judge(inputs, evaluation_, options_.tolerance);
-    const ValueList results = results_of(*rewritten_.model.main);
-    const bool ran = failure.refusal.empty();
-    std::size_t output = failure.comparison.where.result;
-    DifferenceTracer::Origin origin;
-    for (; output < outputs_.size(); ++output) {
-      origin = tracer.trace({results[output_places_[output]]}, judge);
-      if (ran || origin.node != nullptr) break;
-    }
-
-    Finding finding{.level = Level::Error, .rule = ran ? "result-mismatch" : "rewritten-fails"};
-    finding.message = ran ? concat("output ", quote(outputs_[output]->name), ": ", failure.comparison)
-                          : "the rewritten model fails where the original runs: " + failure.refusal;
-    if (!origin.comparison.agrees() && origin.values.original != outputs_[output]) {
-      finding.message = concat(quote(origin.values.rewritten->name),
-                               " is the first value that differs: ", origin.comparison, "; then ", finding.message);
-    }
-    if (failure.recipe) finding.message += concat(", on ", failure.recipe->flavor, " inputs");
-    if (failure.recipe && failure.recipe->scale != 1) finding.message += concat(" times ", failure.recipe->scale);
-    if (origin.node != nullptr) finding.node = label(*origin.node);
-    if (origin.node != nullptr && origin.node->source) finding.source = *origin.node->source;
-    finding.sizes = choice_.named(failure.sizes);
-    if (failure.recipe) finding.seed = options_.seed;
-    report_.findings.push_back(std::move(finding));
-
-    if (outputs_.empty() || has_reference_) return;
-    output = std::min(output, outputs_.size() - 1);
-    if (origin.values.original == nullptr) origin.values = {outputs_[output], results[output_places_[output]]};
-    if (auto excerpt = tracer.excerpt(origin.values)) {
-      report_.reproducers.push_back({report_.findings.size() - 1, std::move(excerpt)});
-    }
+  void report(const Failure& failure) {
+    Explanation why = explain(failure, original_.model, rewritten_.model, match_, evaluation_, options_.tolerance);
+    why.finding.sizes = choice_.named(failure.sizes);
+    if (failure.recipe) why.finding.seed = options_.seed;
+    if (why.excerpt && !has_reference_) report_.reproducers.push_back({report_.findings.size(), std::move(why.excerpt)});
+    report_.findings.push_back(std::move(why.finding));
   }
 
   const ProgramState& original_;
@@ -472,19 +367,17 @@ class Verifier {
   const CheckOptions& options_;
   RunOptions evaluation_;
   SizeChoice choice_;
+  InterfaceMatch match_;
   ValueList outputs_;  // of the original
-  std::unordered_set<const ValueData*> random_;
+  RandomOutputs random_;
   std::vector<SeenElements> seen_;  // by output
   Landmarks landmarks_;
   BranchLog branches_;
   std::vector<Recipe> branch_keys_;         // the probes that were the first to reach a branch
-  std::vector<std::size_t> input_places_;   // by the rewritten program's inputs, among the original's
-  std::vector<std::size_t> output_places_;  // by the original's outputs, among the rewritten program's
   std::function<Data(const Data&)> run_original_;
   std::function<Data(const Data&)> run_rewritten_;
   CheckReport report_;
   std::set<Ints> noted_sizes_;
-  std::unordered_set<const ValueData*> noted_random_;
   std::string first_obstacle_;
   bool saw_elements_ = false;
   bool lacks_kernel_ = false;
