@@ -168,6 +168,9 @@ TEST_CASE("fuse-gelu") {
       {"gelu", six_columns, exact("1.4142135381698608"), stays, 19},
       {"gelu", six_columns, exact("1.41"), stays, 20},
       {"tanh-gelu", six_columns, approximate("3"), "Gelu", 20},
+      {"tanh-gelu", six_columns, R"(root = Constant<value_float = 0.79788456>() small = Constant<value_float = 0.044715>()
+          a = Mul(x, root) b = Mul(small, x) c = Mul(b, x) d = Add(one, c) e = Mul(a, d) f = Tanh(e) g = Add(f, one)
+          h = Mul(x, g) y = Div(h, two))", "Gelu", 20},
       {"tanh-gelu", six_columns, approximate("2"), stays, 20},
   });
 }

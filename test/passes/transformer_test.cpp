@@ -67,6 +67,9 @@ TEST_CASE("fuse-attention") {
       {"attention", heads, Text(scoring, clearing("n = Not(e) c = Cast<to = 6>(n) a = ReduceMax(c, l3)", "zero, p")), stays, 23},
       {"attention", heads, Text(scoring, clearing("n = Not(e) c = Cast<to = 6>(n) a = ReduceMax(c, l2)", "p, zero")), stays, 23},
       {"attention", heads, Text(scoring, clearing("c = Cast<to = 1>(e) a = ReduceMax(c, l3)", "zero, p")), stays, 23},
+      {"attention", "float[4, 3, 2] q, float[4, 2, 4] k, float[2, 2, 4, 2] u", Text(weight("bias", {4, 1, 4}),
+          "apart = Constant<value_ints = [2, 2, 3, 4]>() s = MatMul(q, k) b = Add(s, bias) r = Reshape(b, apart)", mixing),
+       "Reshape Reshape Transpose Reshape Expand Attention", 23},
       {"attention", grouped, Text(with_copies(2)), "Attention", 23},
       // The heads are 0, 1, 0, 1, which are no groups.
       {"attention", grouped, Text(with_copies(1)), "Unsqueeze Expand Reshape Unsqueeze Expand Reshape Attention", 23},

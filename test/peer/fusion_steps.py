@@ -100,6 +100,7 @@ def attention(g: Builder) -> None:
         keys = None
     k, v = scaled(g, repeated(g, k, times), 0.2), repeated(g, v, times)
     merges = k.dims[:2] == q.dims[:2] and g.chance(0.25)
+    parts_again, apart = merges and g.chance(0.5), v
     if merges:
         q, k, v = (
             g.add(
@@ -119,6 +120,15 @@ def attention(g: Builder) -> None:
         scores = g.add("MatMul", q, k, dims=dims)
     for _ in range(g.rng.randint(0, 3)):
         scores = masked(g, scores) if g.chance(0.5) else scaled(g, scores, 1)
+    if parts_again:
+        if g.chance(0.5):
+            target = g.join([g.constant([-1]), g.size_of(scores, 1), g.constant([1])])
+            bias = g.add("Reshape", g.input([batch, count, queries, 1]), target, dims=[None, queries, 1])
+            scores = g.add("Add", scores, g.add("Mul", g.input([keys]), bias, dims=dims))
+        sizes = [g.size_of(apart, 0), g.constant([count]), g.size_of(scores, 1), g.size_of(scores, 2)]
+        v, dims = apart, [batch, count, *dims[1:]]
+        scores = g.add("Reshape", scores, g.join(sizes), dims=dims)
+        scores = masked(g, scores) if g.chance(0.5) else scores
     weights = g.add("Softmax", scores, axis=g.spelled(scores.rank - (1 if g.chance(0.95) else 2), scores.rank))
     if g.chance(0.3):
         weights = g.add(

@@ -53,7 +53,16 @@ struct Masking {
   bool reorders = false;  ///< whether a term or a factor came after a term
 };
 
-/// Takes the steps again, on scores of 0. Nothing if a mask differs among heads that are merged with the batch.
+/// A mask for scores of [batch * heads, queries, keys], at rank 4; no value if it may or may not be broadcast.
+inline Value by_heads(BasicRewriter& rw, const Found& found, Value mask) {
+  const Shape& sizes = mask.shape();
+  const Shape& grid = found.grid;
+  if (grid[1].is(1) || sizes[0].is(1)) return rw.unsqueeze(mask, {1});
+  if (!same_size(rw, found.softmax, sizes[0], grid[0] * grid[1])) return {};
+  return rw.reshape(mask, Dims{grid[0], grid[1], sizes[1], sizes[2]});
+}
+
+/// Takes the steps again, on scores of 0. Nothing if too little is known of a mask's shape.
 inline std::optional<Masking> masking_of(BasicRewriter& rw, const Found& found) {
   Masking masking{found.scale};
   Value& mask = masking.mask;
@@ -70,8 +79,8 @@ inline std::optional<Masking> masking_of(BasicRewriter& rw, const Found& found) 
       if (i == scores || is_single(inputs[i])) continue;
       if (!inputs[i].shape().ranked()) return std::nullopt;
       if (!node.output().shape().has_rank(3) || !inputs[i].shape().has_rank(3)) continue;
-      if (!found.grid[1].is(1) && !inputs[i].shape()[0].is(1)) return std::nullopt;
-      inputs[i] = rw.unsqueeze(inputs[i], {1});
+      inputs[i] = by_heads(rw, found, inputs[i]);
+      if (!inputs[i]) return std::nullopt;
     }
     inputs[scores] = mask ? mask : rw.scalar(ElementType::Float, 0);
     mask = !mask && node.op() == op::Add ? inputs[1 - scores] : rw.add_like(node, inputs).output();

@@ -183,7 +183,7 @@ Result fused(BasicRewriter& rw, Node softmax) {
   const std::optional<Found> found = finder.find();
   if (!found) return decline(finder.reason);
   const std::optional<Masking> masking = masking_of(rw, *found);
-  if (!masking) return decline("a mask differs among heads that are merged with the batch");
+  if (!masking) return decline("too little is known of a mask's shape");
   if (masking->reorders && has_coarse_number(masking->mask)) return decline("the order of its masks and factors shows");
   if (!(masking->scale > 0x1p-24 && masking->scale < 0x1p24)) return decline("the scale is negative or extreme");
   const Dims sizes{found->grid[0], found->grid[2], found->grid[3]};

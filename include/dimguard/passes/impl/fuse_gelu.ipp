@@ -31,7 +31,8 @@ DIMGUARD_INLINE void FuseGelu::operator()(Rewriter<needs>& rw) const {
     };
     const auto exact = 1 + Erf(either(x / std::numbers::sqrt2, x * (1 / std::numbers::sqrt2)));
     const auto cubic = either(0.044715 * either(Pow(x, 3), x * x * x), 0.044715 * x * x * x);
-    const auto approximate = 1 + Tanh(root_of_two_over_pi * (x + cubic));
+    const auto factored = root_of_two_over_pi * x * (1 + either(0.044715 * x * x, 0.044715 * (x * x)));
+    const auto approximate = 1 + Tanh(either(root_of_two_over_pi * (x + cubic), factored));
     return rule_set(gated("gelu", exact).to(gelu_of<false>, x), gated("tanh-gelu", approximate).to(gelu_of<true>, x));
   }();
   rules(rw);
