@@ -71,10 +71,12 @@ def flags_of(seed: int) -> list[str]:
 
 
 def follows_spec(model: onnx.ModelProto, held: dict[str, np.ndarray]) -> bool:
-    """Beside the known departures: ONNX Runtime leaves the product of a matrix and an empty vector uninitialized, and
-    does not check the sizes of a sequence's empty items."""
+    """Beside the known departures: ONNX Runtime leaves the product of a matrix and an empty vector uninitialized,
+    likewise an LSTM's of inputs without features, and does not check the sizes of a sequence's empty items."""
     for node in model.graph.node:
         if node.op_type == "MatMul" and any(held[name].shape == (0,) for name in node.input):
+            return False
+        if node.op_type == "LSTM" and held[node.input[0]].shape[-1] == 0:
             return False
         if node.op_type == "ConcatFromSequence" and any(item.size == 0 for item in held[node.input[0]]):
             return False
