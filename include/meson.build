@@ -1,14 +1,16 @@
 if build_bodies
-  # The bodies in impl/ folders, compiled once. A unit holds files of one folder.
+  # The bodies in impl/ folders, compiled once. A unit holds files of one layer: a third of its time goes to headers.
+  # The zip reader stays alone, so that only who reads an archive has to link libzip.
   bodies = run_command('sh', '-c', 'find dimguard -path "*/impl/*" -name "*.ipp" | LC_ALL=C sort', check: true)
   units = {}
   filling = {}
   foreach body : bodies.stdout().split()
-    unit = filling.get(fs.parent(body), body)
+    group = fs.name(fs.parent(body)) == 'zip' ? body : body.split('/')[1]
+    unit = filling.get(group, body)
     if units.get(unit, []).length() == get_option('files_per_unit')
       unit = body
     endif
-    filling += {fs.parent(body): unit}
+    filling += {group: unit}
     units += {unit: units.get(unit, []) + ['#include "@0@"'.format(body)]}
   endforeach
 
