@@ -71,6 +71,15 @@ TEST_CASE("the batch is followed where it is merged, moved or squeezed away") {
   });
 }
 
+TEST_CASE("indices whose rank only a loop of constants decides are worked out") {
+  check_unfrozen({
+      {R"(g (float[1, 3] x) => (y) <int64 trips = {2}, int64[3] first = {2, 0, 1}, int64[1] front = {0}, int64[1] all = {-1}> {
+          at = Loop<body = b (int64 i, bool c, old) => (bool d, new) { d = Identity(c)  new = Unsqueeze(old, front) }>(trips, , first)
+          flat = Reshape(x, all)  y = Gather(flat, at) })",
+       "float[batch, 1, 3]"},
+  });
+}
+
 TEST_CASE("among several axes of size 1, an output gets the likeliest") {
   check_unfrozen({
       {"g (float[1, 3] x) => (y) <int64[3] s = {1, 1, 3}> { r = Reshape(x, s)  y = Transpose<perm = [1, 0, 2]>(r) }",
@@ -188,6 +197,7 @@ TEST_CASE("above a frozen size of 1, the samples must be proven apart") {
       {"g (float[2, 2] x) => (y) { t = Transpose(x)  [sum] y = Add(x, t) }", "Add 'sum': it may mix"},
       {"g (float[2, 3] x) => (y) <int64[2] s = {3, 2}> { y = Reshape(x, s) }",
        "no axis of its result holds the 2 samples"},
+      {"g (float[1, 3] x, int64[1, k] s) => (y) { t = Squeeze(s)  r = Reshape(x, t)  y = Gather(x, t) }", "is not known"},
   });
 }
 

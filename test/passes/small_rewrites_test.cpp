@@ -37,6 +37,10 @@ TEST_CASE("fuse-activations") {
       {"max-min", table, "a = Min(x, two) y = Max(a, one)", "Clip", 10},
       {"max-min", table, "a = Min(x, one) y = Max(a, two)", stays},
       {"max-min", "float[n, 2] x", "a = Max(x, v) y = Min(a, two)", stays},
+      {"clip-chain", table, "a = Clip(x, one) y = Clip(a, , two)", "Clip"},
+      {"clip-chain", table, "a = Clip(x, , two) y = Clip(a, one)", "Clip"},
+      {"clip-chain", table, "a = Clip(x, two) y = Clip(a, , one)", stays},
+      {"clip-chain", table, "top = Constant<value_float = inf>() a = Clip(x, one) y = Clip(a, , top)", stays},
       {"relu-min", table, "a = Relu(x) y = Min(a, two)", "Clip"},
       {"relu-min", table, "z = Relu(x) y = Min(z, two)", stays},
       {"hard-sigmoid", table, Text(relu6, "y = Div(b, six)"), "HardSigmoid"},
@@ -141,5 +145,19 @@ TEST_CASE("unroll-loops") {
   });
 }
 // clang-format on
+
+TEST_CASE("by default, only a loop that makes indices out of constants is unrolled") {
+  const auto left_of = [](const char* step) {
+    auto program = programs::make(dg::detail::concat(R"(g (float[n, 4] x, int64[1] u) => (y)
+        <int64 trips = {2}, int64[1] first = {0}, int64[1] one = {1}> {
+        at = Loop<body = b (int64 i, bool c, int64[?] old) => (bool d, int64[?] all) {
+            d = Identity(c)  next = Add(old, )", step, R"()  all = Concat<axis = 0>(old, next) }>(trips, , first)
+        y = Gather<axis = 1>(x, at) })"));
+    dg::Pipeline{passes::Optimize{}}.run(program);
+    return programs::operators(program);
+  };
+  CHECK(left_of("one") == "Gather");
+  CHECK(programs::contains(left_of("u"), "Loop"));
+}
 
 }  // namespace small_rewrites

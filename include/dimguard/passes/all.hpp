@@ -62,6 +62,7 @@ void for_each_builtin(const Visitor& visit, Target target = Target::Standard) {
   visit(RemoveDeadCode{}, step);
   visit(InlineFunctions{}, step);
   visit(FoldShapes{}, step);
+  visit(UnrollLoops{.most_trips = 8, .only_constant_indices = true}, unlisted_step);
   visit(InlineBranches{}, step);
   visit(RemoveIdentities{}, step);
   visit(RemoveSequences{}, step);

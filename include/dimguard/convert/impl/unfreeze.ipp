@@ -8,6 +8,7 @@
 #include "dimguard/passes/inline_functions.hpp"
 #include "dimguard/passes/remove_dead_code.hpp"
 #include "dimguard/passes/remove_sequences.hpp"
+#include "dimguard/passes/unroll_loops.hpp"
 #include "dimguard/rewrite/impl/pass_runner.hpp"
 
 namespace dimguard::detail::batching {
@@ -15,11 +16,11 @@ namespace dimguard::detail::batching {
 using Workpiece = Program<Policy<Oblivious, Hint::Auto>>;
 
 template <class... Passes>
-Workpiece after_passes(std::unique_ptr<ProgramState> state) {
+Workpiece after_passes(std::unique_ptr<ProgramState> state, const Passes&... passes) {
   Workpiece program = ProgramAccess::make<Policy<Oblivious, Hint::Auto>>(std::move(state));
   const PipelineOptions options;
   PassRunner runner(program, options);
-  (runner.run(Passes{}), ...);
+  (runner.run(passes), ...);
   return program;
 }
 
@@ -62,7 +63,7 @@ class Unfreezer {
     batcher.finish();
 
     others_.dimensions.push_back(hint);
-    Workpiece result = after_passes<passes::RemoveDeadCode>(open(copy_model(state.model), others_));
+    Workpiece result = after_passes(open(copy_model(state.model), others_), passes::RemoveDeadCode{});
     ++state_of(result).edits;
     state_of(result).findings = finder_.findings;
     if (hint.min != hint.max && constant(state_of(result).facts().simplify(result.dim(hint.name))))
@@ -100,8 +101,9 @@ class Unfreezer {
         sizes.push_back(dim.value ? AxisSize(*dim.value) : AxisSize());
       sizes[*input.axis] = batching_.frozen_at;
     }
-    return after_passes<passes::InlineFunctions, passes::InlineBranches, passes::RemoveSequences,
-                        passes::RemoveDeadCode>(open(std::move(model), std::move(options)));
+    return after_passes(open(std::move(model), std::move(options)), passes::InlineFunctions{},
+                        passes::UnrollLoops{.most_trips = 8, .only_constant_indices = true}, passes::InlineBranches{},
+                        passes::RemoveSequences{}, passes::RemoveDeadCode{});
   }
 
   void batch_inputs(BatchedValues& values) const {

@@ -32,6 +32,11 @@ inline Result clipped(BasicRewriter& rw, Value value, Value low, Value high) {
   return rw.add(op::Clip, {value, rw.literal(from.reshaped({})), rw.literal(to.reshaped({}))});
 }
 
+/// A bound that a Clip lacks is the type's largest finite number, so it shows beside an infinite one.
+inline bool are_finite(Value low, Value high) {
+  return are_numbers(low, high) && std::isfinite(low.tensor()->double_at(0)) && std::isfinite(high.tensor()->double_at(0));
+}
+
 inline Result clipped_from_zero(BasicRewriter& rw, Value value, Value high) {
   return clipped(rw, value, rw.scalar(value.element_type(), 0), high);
 }
@@ -52,6 +57,10 @@ inline void fuse(Rewriter<Needs<>>& rw) {
     const auto gate = HardSigmoid(x).with({"alpha", 1.0F / 6}).with({"beta", 0.5F});
     return rule_set(rule("max-min", either(Min(Max(x, c), k), Max(Min(x, k), c))).exclusive().to(clipped, x, c, k),
                     rule("relu-min", either(Min(Relu(x), k), Relu(Min(x, k)))).exclusive().to(clipped_from_zero, x, k),
+                    rule("clip-chain", either(Clip(Clip(x, c), absent, k), Clip(Clip(x, absent, k), c)))
+                        .when("the bounds are finite", are_finite, c, k)
+                        .exclusive()
+                        .to(clipped, x, c, k),
                     rule("hard-sigmoid", sixth(relu6))
                         .when("it is float", is_float, x)
                         .when("the Clip is from 0 to 6", clips_to_six, inner)

@@ -51,6 +51,10 @@ class GraphBatcher {
       try {
         visit(node);
       } catch (const Error& error) {
+        for (const Value input : node.inputs()) {
+          if (input && input.type().is_tensor() && !input.shape().ranked())
+            throw Obstacle(concat(node.label(), ": the rank of ", quote(input.name()), " is not known"));
+        }
         throw Obstacle(concat(node.label(), ": ", error.what()));
       }
     }
