@@ -180,6 +180,30 @@ TEST_CASE("a size times a float is what float arithmetic gives, or open") {
   }
 }
 
+TEST_CASE("padding as SAME in float stays one short formula, layer after layer") {
+  std::string text = R"(<ir_version: 10, opset_import: ["": 21]> g (float[1, 1, N] x0) => ()
+      <float one = {1}, float two = {2}, float zero = {0}, float[1, 1, 3] w = {1, 2, 3}, int64[1] last = {2}> {)";
+  constexpr int layers = 5;
+  for (int layer = 0; layer < layers; ++layer) {
+    std::string nodes = R"( s# = Shape<start = 2>(x#)  n# = Cast<to = 1>(s#)  h# = Div(n#, two)  c# = Ceil(h#)
+        m# = Mul(c#, two)  a# = Add(m#, one)  d# = Sub(a#, n#)  t# = Max(d#, zero)  u# = Div(t#, two)
+        front# = Cast<to = 7>(u#)  f# = Cast<to = 1>(front#)  b# = Sub(t#, f#)  back# = Cast<to = 7>(b#)
+        both# = Concat<axis = 0>(front#, back#)  p# = Pad(x#, both#, , last) )";
+    std::replace(nodes.begin(), nodes.end(), '#', static_cast<char>('0' + layer));
+    text += detail::concat(nodes, 'x', layer + 1, " = Conv<strides = [2]>(p", layer, ", w)");
+  }
+  const auto program = parse<AutoPolicy>(text + "}");
+  const Dim length = program.graph().nodes().back().output().shape()[2];
+  CHECK(to_string(length).size() < 120);
+  const auto at = [&](std::int64_t size) {
+    return detail::evaluate(length, [&](const detail::Symbol& symbol) {
+      return symbol.kind == detail::SymbolKind::Input ? std::optional(size) : std::nullopt;
+    });
+  };
+  for (std::int64_t size = 1; size < 200; ++size) CHECK(at(size) == (size + 31) / 32);
+  CHECK_FALSE(at((1 << 24) + 1));
+}
+
 TEST_CASE("an operator that keeps its input's shape keeps it at an unknown rank too") {
   const auto program =
       parse<AutoPolicy>(R"(<ir_version: 10, opset_import: ["": 21]> g (float[] x, float s, float[1] v) => () {

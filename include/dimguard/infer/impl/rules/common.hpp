@@ -85,6 +85,9 @@ DIMGUARD_INLINE Dim size_argument(ShapeContext& ctx, std::size_t index, std::int
 DIMGUARD_INLINE Dim choose(const ShapeContext& ctx, Cond cond, Dim yes, Dim no);
 /// `size` where `valid` holds, and an unknown size elsewhere.
 DIMGUARD_INLINE Dim known_where(ShapeContext& ctx, Cond valid, Dim size);
+/// `number` as one choice between a formula and something unknown, if it has several such choices. It lies
+/// within `bounds`.
+DIMGUARD_INLINE Dim with_one_unknown(ShapeContext& ctx, Dim number, Interval bounds);
 /// At least one of the sizes is 0.
 DIMGUARD_INLINE Cond any_zero(std::span<const Dim> sizes);
 /// Requires `size` to be a multiple of `divisor`, and gives the quotient.

@@ -189,9 +189,8 @@ inline Cond choosing_exact_arms(Dim size) {
   return all;
 }
 
-// The new unknown also covers the cases in which `size` is open already. Kept inside, they would double with each node.
-DIMGUARD_INLINE Dim known_where(ShapeContext& ctx, Cond valid, Dim size) {
-  if (ctx.proven(valid)) return size;
+/// Narrows `valid` to where `size` takes its exact arms, and gives the size there.
+inline Dim on_exact_arms(const ShapeContext& ctx, Cond& valid, Dim size) {
   const RuleFrame& frame = frame_of(ctx);
   constexpr int most_levels = 3;
   for (int level = 0; level < most_levels; ++level) {
@@ -202,7 +201,26 @@ DIMGUARD_INLINE Dim known_where(ShapeContext& ctx, Cond valid, Dim size) {
     size = there.simplify(size);
     valid = exact && there.simplify(valid);
   }
+  return size;
+}
+
+// The new unknown also covers the cases in which `size` is open already. Kept inside, they would double with each node.
+DIMGUARD_INLINE Dim known_where(ShapeContext& ctx, Cond valid, Dim size) {
+  if (ctx.proven(valid)) return size;
+  size = on_exact_arms(ctx, valid, size);
   return choose(ctx, valid, size, ctx.unknown_size());
+}
+
+DIMGUARD_INLINE Dim with_one_unknown(ShapeContext& ctx, Dim number, Interval bounds) {
+  const auto is_unknown = [](const Symbol* symbol) { return symbol->kind == SymbolKind::Unknown; };
+  if (is_exact(number) || std::ranges::count_if(symbols_of(number), is_unknown) < 2) return number;
+  Cond valid(true);
+  const Dim exact = on_exact_arms(ctx, valid, number);
+  if (!is_exact(exact) || !is_exact(valid)) return number;
+  // Made of sizes, since an unknown of any magnitude would make all arithmetic on it look as if it overflowed.
+  const Dim first = ctx.unknown_size();
+  if (bounds.min >= INT32_MIN) return choose(ctx, valid, exact, bounds.min + first);
+  return choose(ctx, valid, exact, (bounds.max <= INT32_MAX ? Dim(bounds.max) : ctx.unknown_size()) - first);
 }
 
 DIMGUARD_INLINE Cond any_zero(std::span<const Dim> sizes) {

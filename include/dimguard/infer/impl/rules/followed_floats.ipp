@@ -35,6 +35,8 @@ DIMGUARD_INLINE std::optional<Fraction> rounded(ShapeContext& ctx, ElementType t
   if (!ctx.proven(numerator >= -limit)) {
     exact.numerator = select(numerator >= -limit, exact.numerator, -limit - ctx.unknown_size());
   }
+  // Padding as TensorFlow's SAME takes ten such steps, and each would repeat its operands three times.
+  exact.numerator = with_one_unknown(ctx, exact.numerator, bounds_of(exact.numerator));
   return exact;
 }
 

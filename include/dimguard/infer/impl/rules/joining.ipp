@@ -159,7 +159,7 @@ inline void infer_pad(ShapeContext& ctx) {
     const Dim added = (*pads)[index] + (*pads)[index + axes.size()];
     if (added.is(0)) continue;
     Dim& size = sizes[axes[index]];
-    size += added;
+    size = with_one_unknown(ctx, size + added, any_size);
     ctx.require(size >= 0);
   }
   if (!fills) {  // the other modes copy elements, so there must be some
