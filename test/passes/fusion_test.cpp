@@ -52,6 +52,8 @@ TEST_CASE("normalize") {
       {"split-spelling", "float[n] x", "y, z = Split<axis = 0, num_outputs = 2>(x)", stays},
       {"concat-spelling", six_columns, "y = Concat<axis = -2>(x, x)", "Concat"},
       {"concat-spelling", six_columns, "y = Concat<axis = 1>(x, x)", stays},
+      {"range-spelling", six_columns, "y = Range(i0, l2, i1)", "Range"},
+      {"range-spelling", six_columns, "s = Shape<end = 1>(x) y = Range(i0, s, i1)", stays},
       {"axes-spelling", six_columns, "y = Unsqueeze(x, lm1)", "Unsqueeze"},
       {"axes-spelling", "float[n, 1] x", "y = Squeeze(x)", stays},  // n may be 1
   });

@@ -74,6 +74,8 @@ TEST_CASE("fold-constants") {
       {"empty-operand", "float[1, n] x", "e = Constant<value = float[0, 1] {}>() y = Add(e, x)", "Max"},
       {"empty-operand", "float[1, n] x", "y = Add(column, x)", stays},
       {"constant-inputs", list_x, "y = ConstantOfShape(l512_512)", stays},
+      {"constant-inputs", "float[1] x", Text(rule_cases::weight("k", {9000}), "a = Mul(k, k) s = ReduceMean(a) b = Add(x, s) y = Mul(b, k)"), "Add Mul"},
+      {"constant-inputs", "float[1] x", Text(rule_cases::weight("k", {9000}), "a = Mul(k, k) b = Add(x, a) y = Mul(b, k)"), stays},
       {"constant-inputs", list_x, "e = Constant<value = float[0] {}>() y = ReduceMean(e)", stays},
       {"constant-inputs", list_x, "y = Slice(v, lm1, never, l0, lm1)", ""},
       {"constant-inputs", list_x, "y = Slice(v, lm1, far, l0, lm1)", stays},

@@ -137,6 +137,8 @@ TEST_CASE("move-quantized-views") {
 
 TEST_CASE("unroll-loops") {
   check_rows<passes::UnrollLoops>({
+      {"unrolled-loop", table, R"(y = Loop<body = b (int64 i, bool go, int64[?] old) => (bool on, int64[?] next) {
+          on = Identity(go) top = Add(i, l2) next = Range(i0, top, i1) }>(i1, yes, l0))", "Add Squeeze Range"},
       {"unrolled-loop", table, Text(summing("i2")), "Add Add"},
       {"unrolled-loop", table, Text("count = Size(x) ", summing("count")), stays},
       {"unrolled-loop", "float[2, n] x, float[n] u", R"(y, z = Scan<num_scan_inputs = 1, scan_input_directions = [1],

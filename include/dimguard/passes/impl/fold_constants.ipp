@@ -125,6 +125,16 @@ inline bool is_left_to_the_runtime(Node node) {
   return is_empty_fill(node) || averages_nothing(node) || has_disputed_shape(node) || is_disputed_variant(node);
 }
 
+/// Whether the next fold sums the result up, as it does with the squares for the variance of a weight. Such a
+/// result stays in memory, so it must be no larger than an input.
+inline bool is_summed_next(Node node) {
+  const bool is_alike = node.is(Trait::Elementwise) && identical(node.input(0).shape(), node.output().shape());
+  const Node reader = is_alike ? only_reader(node.output()) : Node();
+  if (reader.op() != op::ReduceMean && reader.op() != op::ReduceSum) return false;
+  return reader.input(0) == node.output() && list_of(reader, "axes", 1) && !names_an_output(reader) &&
+         node.output().element_type() == ElementType::Float;
+}
+
 inline Result folded(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   constexpr const char* too_large = "the result would take too much room";
   for (const Value input : node.inputs()) {
@@ -132,7 +142,10 @@ inline Result folded(BasicRewriter& rw, Node node, GrowthLimit& growth) {
   }
   const std::size_t freed = freed_bytes(node);
   const std::size_t expected = expected_bytes(node);
-  if (expected > limits::folded_bytes || !growth.allows(expected, freed)) return decline(too_large);
+  const auto has_room = [&](std::size_t bytes) {
+    return growth.allows(is_summed_next(node) ? expected_bytes(only_reader(node.output())) : bytes, freed);
+  };
+  if (expected > limits::folded_bytes || !has_room(expected)) return decline(too_large);
   const std::vector<std::optional<Tensor>> tensors = evaluate_constants(node);
   if (tensors.empty()) return decline("there is no kernel for it, or that fails");
   if (has_disputed_values(node)) return decline("runtimes disagree on NaN, infinities and numbers out of range");
@@ -146,7 +159,7 @@ inline Result folded(BasicRewriter& rw, Node node, GrowthLimit& growth) {
     result.old_values.push_back(node.output(i));
     result.new_values.push_back(rw.literal(*tensor));
   }
-  if (!growth.allows(added, freed)) return decline(too_large);
+  if (!has_room(added)) return decline(too_large);
   growth.record(added, freed);
   return result;
 }

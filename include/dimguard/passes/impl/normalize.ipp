@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dimguard/passes/impl/vocabulary.hpp"
+#include "dimguard/passes/impl/scalar_bounds.hpp"
 #include "dimguard/passes/normalize.hpp"
 
 namespace dimguard::passes {
@@ -40,6 +40,8 @@ DIMGUARD_INLINE void Normalize::operator()(Rewriter<needs>& rw) const {
                rule("concat-spelling", Concat(others))
                    .when(attribute(matched, "axis") < 0)
                    .to(Concat(others).with("axis", attribute(matched, "axis") + rank(matched))),
+               rule("range-spelling", Range(etc))
+                   .to([](BasicRewriter& rewriter, Node range) { return with_scalar_bounds(rewriter, range, false); }, matched),
                rule("axes-spelling", one_of(Squeeze, Unsqueeze)(etc)).to(respelled_axes, matched));
   rules(rw);
 }

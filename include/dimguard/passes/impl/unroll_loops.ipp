@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "dimguard/passes/impl/scalar_bounds.hpp"
 #include "dimguard/passes/unroll_loops.hpp"
 
 namespace dimguard::passes {
@@ -31,6 +32,12 @@ inline bool makes_constant_indices(Node loop) {
   return std::ranges::all_of(loop.outputs(), is_index) && is_closed(loop, own) && is_deterministic(loop);
 }
 
+/// What depended on the trip is now a constant, or the runtime makes it one.
+inline void squeeze_bounds(Rewriter<Needs<>>& rw) {
+  const auto squeezed = [](BasicRewriter& rewriter, Node range) { return with_scalar_bounds(rewriter, range, true); };
+  rule_set(rule("range-spelling", Range(etc)).to(squeezed, matched))(rw);
+}
+
 }  // namespace detail
 
 DIMGUARD_INLINE void UnrollLoops::operator()(Rewriter<needs>& rw) const {
@@ -40,6 +47,7 @@ DIMGUARD_INLINE void UnrollLoops::operator()(Rewriter<needs>& rw) const {
     for (const Node loop : rw.nodes({op::Loop, op::Scan})) {
       if (!only_constant_indices || detail::makes_constant_indices(loop)) changed |= rw.unroll(loop, most_trips);
     }
+    if (changed) detail::squeeze_bounds(rw);
   }
   for (const Node loop : rw.nodes({op::Loop, op::Scan})) {
     rw.decline("unrolled-loop", loop,
