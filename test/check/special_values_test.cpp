@@ -62,6 +62,13 @@ TEST_CASE("a mask holds only 0 and 1, and what is masked holds more") {
   }
 }
 
+TEST_CASE("integers that give only NaN are tried as a mask") {
+  constexpr const char* model = R"(g (float[1, 64] x, int64[1, 64] in) => (y) <float one = {1}, float lowest = {-3.4e38}> {
+      f = Cast<to = 1>(in)  a = Sub(one, f)  b = Mul(a, lowest)  s = Add(x, b)  p = Softmax(s)  y = # })";
+  CHECK(verified({model, "Identity(p)", "Abs(p)"}).passed());
+  CHECK(verified({model, "Identity(p)", "Neg(p)"}).findings.back().rule == "result-mismatch");
+}
+
 TEST_CASE("sizes that only the branches need are found") {
   const Pair pooled{R"(g (float[1, 1, n] x, bool c) => (y) <int64[3] sizes = {1, 1, 128}> { w = ConstantOfShape(sizes)
       y = If(c) <then_branch = a () => (u) { u = Conv(x, w) }, else_branch = b () => (v) { t = Conv(x, w)  v = #(t) }> })",

@@ -20,6 +20,9 @@ enum class Flavor : std::uint8_t {
   Special,   ///< ordinary, with the landmarks and the first and last indices strewn in
 };
 
+/// What integers are drawn from. The later ones are for models that refuse the earlier.
+enum class Caution : std::uint8_t { InRange, Binary, Ones, Zeros };
+
 /// How one set of inputs is drawn.
 struct Recipe {
   Recipe(Flavor chosen, double factor = 1) : flavor(chosen), scale(factor) {}
@@ -31,10 +34,8 @@ struct Recipe {
   double scale = 1;  ///< of floats
   const Landmarks* landmarks = nullptr;
   std::optional<std::size_t> round;
+  Caution least_caution = Caution::InRange;
 };
-
-/// What integers are drawn from. The later ones are for models that refuse the earlier.
-enum class Caution : std::uint8_t { InRange, Binary, Ones, Zeros };
 
 inline std::string to_string(Flavor flavor) {
   constexpr const char* names[] = {"random", "small random", "large random", "positive random", "special"};
@@ -338,6 +339,7 @@ void with_made_inputs(const GraphData& graph, const SizeSearch& search, const In
   });
   std::string first_error;
   for (const Caution caution : {Caution::InRange, Caution::Binary, Caution::Ones, Caution::Zeros}) {
+    if (caution < recipe.least_caution) continue;
     try {
       attempt(DataMaker(search, sizes, seed, recipe, caution).inputs(graph));
       return;

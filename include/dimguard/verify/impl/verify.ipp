@@ -321,6 +321,10 @@ class Verifier {
       if (failure || std::ranges::none_of(seen_, &SeenElements::lacks_numbers)) break;
       failure = probe(sizes, {Flavor::Positive, scale}, false);
     }
+    if (failure || std::ranges::none_of(seen_, &SeenElements::lacks_numbers)) return failure;
+    Recipe as_masks(Flavor::Ordinary);  // `(1 - mask) * lowest` overflows at 3, whatever the mask is called
+    as_masks.least_caution = Caution::Binary;
+    failure = probe(sizes, as_masks, false);
     return failure;
   }
 

@@ -187,9 +187,18 @@ inline std::optional<Fraction> order_elements(const ShapeContext& ctx, Op code, 
   }
 }
 
+/// `16 ** 0.5`, as the side of a grid of patches. Runtimes agree on a power only where it is exact.
+inline std::optional<Fraction> whole_root(Fraction base, Fraction exponent) {
+  const std::optional<double> number = to_double(base);
+  if (!number || *number < 0 || *number > 0x1p24 || to_double(exponent) != 0.5) return {};
+  const double root = std::round(std::sqrt(*number));
+  return root * root == *number ? to_fraction(root) : std::nullopt;
+}
+
 inline std::optional<Fraction> combine_elements(ShapeContext& ctx, Op code, ElementType type, Fraction a, Fraction b) {
   const bool arithmetic = code == op::Add || code == op::Sub || code == op::Mul || code == op::Div;
   if (!arithmetic && code != op::Mod && code != op::Pow) return order_elements(ctx, code, a, b);
+  if (is_floating(type) && code == op::Pow) return whole_root(a, b);
   if (is_floating(type)) return arithmetic ? float_arithmetic(ctx, code, type, a, b) : std::nullopt;
   if (!is_followed_integer(type) || b.denominator != 1) return {};
   const std::optional<Dim> result = integer_arithmetic(ctx, code, a.numerator, b.numerator);
