@@ -63,7 +63,8 @@ TEST_CASE("a mask holds only 0 and 1, and what is masked holds more") {
 }
 
 TEST_CASE("integers that give only NaN are tried as a mask") {
-  constexpr const char* model = R"(g (float[1, 64] x, int64[1, 64] in) => (y) <float one = {1}, float lowest = {-3.4e38}> {
+  constexpr const char* model =
+      R"(g (float[1, 64] x, int64[1, 64] in) => (y) <float one = {1}, float lowest = {-3.4e38}> {
       f = Cast<to = 1>(in)  a = Sub(one, f)  b = Mul(a, lowest)  s = Add(x, b)  p = Softmax(s)  y = # })";
   CHECK(verified({model, "Identity(p)", "Abs(p)"}).passed());
   CHECK(verified({model, "Identity(p)", "Neg(p)"}).findings.back().rule == "result-mismatch");

@@ -197,7 +197,8 @@ TEST_CASE("above a frozen size of 1, the samples must be proven apart") {
       {"g (float[2, 2] x) => (y) { t = Transpose(x)  [sum] y = Add(x, t) }", "Add 'sum': it may mix"},
       {"g (float[2, 3] x) => (y) <int64[2] s = {3, 2}> { y = Reshape(x, s) }",
        "no axis of its result holds the 2 samples"},
-      {"g (float[1, 3] x, int64[1, k] s) => (y) { t = Squeeze(s)  r = Reshape(x, t)  y = Gather(x, t) }", "is not known"},
+      {"g (float[1, 3] x, int64[1, k] s) => (y) { t = Squeeze(s)  r = Reshape(x, t)  y = Gather(x, t) }",
+       "is not known"},
   });
 }
 

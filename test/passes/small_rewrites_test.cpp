@@ -153,7 +153,8 @@ TEST_CASE("by default, only a loop that makes indices out of constants is unroll
     auto program = programs::make(dg::detail::concat(R"(g (float[n, 4] x, int64[1] u) => (y)
         <int64 trips = {2}, int64[1] first = {0}, int64[1] one = {1}> {
         at = Loop<body = b (int64 i, bool c, int64[?] old) => (bool d, int64[?] all) {
-            d = Identity(c)  next = Add(old, )", step, R"()  all = Concat<axis = 0>(old, next) }>(trips, , first)
+            d = Identity(c)  next = Add(old, )",
+                                                     step, R"()  all = Concat<axis = 0>(old, next) }>(trips, , first)
         y = Gather<axis = 1>(x, at) })"));
     dg::Pipeline{passes::Optimize{}}.run(program);
     return programs::operators(program);

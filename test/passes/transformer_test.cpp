@@ -31,7 +31,8 @@ std::string with_copies(int axis) {
 /// The rest of an attention that chooses by `a`, which `reducing` makes of `e`, the scores that are -inf.
 std::string clearing(const char* reducing, const char* choices) {
   return dg::detail::concat("lowest = Constant<value_float = -inf>() e = Equal(s, lowest) ", reducing,
-                            " b = Cast<to = 9>(a) p = Softmax(s) cleared = Where(b, ", choices, ") y = MatMul(cleared, u)");
+                            " b = Cast<to = 9>(a) p = Softmax(s) cleared = Where(b, ", choices,
+                            ") y = MatMul(cleared, u)");
 }
 
 /// A step of a decoder, which returns its cache.

@@ -161,7 +161,7 @@ class Node {
   DIMGUARD_INLINE const Tensor* tensor_attribute(std::string_view name) const;
   /// @}
   /// The graphs in its attributes, such as the branches of an If.
-  DIMGUARD_INLINE std::vector<Graph> subgraphs() const;
+  inline std::vector<Graph> subgraphs() const;
 
   /// Whether it is in a graph: it has not been removed, and is not merely proposed.
   bool attached() const { return data().graph != nullptr; }
@@ -169,6 +169,7 @@ class Node {
   DIMGUARD_INLINE Graph graph() const;
 
  private:
+  DIMGUARD_INLINE std::vector<Graph> listed_subgraphs() const;
   friend detail::NodeData* detail::data_of(Node node);
   const detail::NodeData& data() const {
     if (data_ == nullptr) throw_absent();
@@ -209,6 +210,9 @@ inline detail::NodeData* detail::data_of(Node node) { return node.data_; }
 inline detail::GraphData* detail::data_of(Graph graph) { return graph.data_; }
 
 inline Node Value::producer() const { return Node(data().producer); }
+inline std::vector<Graph> Node::subgraphs() const {
+  return data().has_subgraphs ? listed_subgraphs() : std::vector<Graph>();
+}
 
 /// Its name and type, as in `x: float[batch, 8]`.
 inline std::string to_string(Value value) { return value ? value.name() + ": " + to_string(value.type()) : "no value"; }

@@ -102,7 +102,8 @@ class TypeAnnotator {
   /// ONNX's checker refuses a number or a rank that its own inference contradicts, also where that is what is wrong.
   void find_values_after_disputes() {
     for (const Dispute& dispute : inference_.disputes()) {
-      if (dispute.is_certain()) add_values_after(*dispute.node, dispute.is_about_rank ? without_rank_ : without_numbers_);
+      if (dispute.is_certain())
+        add_values_after(*dispute.node, dispute.is_about_rank ? without_rank_ : without_numbers_);
     }
   }
 

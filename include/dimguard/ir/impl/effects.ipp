@@ -37,7 +37,8 @@ inline bool has_no_effect(NodeData& node, bool allow_random, std::vector<const F
 /// It is random only in training.
 [[gnu::noinline]] inline Trait traits_of_dropout(Node node) {
   const Trait traits = op_infos[op::Dropout].traits;
-  return !node.input(2) || node.input(2).constant_integers().is({0}) ? without(traits, Trait::Random) | Trait::Pure : traits;
+  return !node.input(2) || node.input(2).constant_integers().is({0}) ? without(traits, Trait::Random) | Trait::Pure
+                                                                     : traits;
 }
 
 }  // namespace detail

@@ -138,7 +138,7 @@ DIMGUARD_INLINE const Tensor* Node::tensor_attribute(std::string_view name) cons
   return found != nullptr ? &detail::only_item(*this, *found, &detail::AttributePayload::tensors) : nullptr;
 }
 
-DIMGUARD_INLINE std::vector<Graph> Node::subgraphs() const {
+DIMGUARD_INLINE std::vector<Graph> Node::listed_subgraphs() const {
   std::vector<Graph> graphs;
   detail::for_each_subgraph(data(), [&](detail::GraphData& inner) { graphs.emplace_back(inner); });
   return graphs;

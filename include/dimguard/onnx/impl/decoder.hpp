@@ -99,13 +99,17 @@ inline Field take_field(std::string_view& message) {
   return field;
 }
 
-/// Like `take_field`, and small enough to be inlined: most fields are short texts, whose key and length take a byte
-/// each.
+/// Like `take_field`, and small enough to be inlined: most fields are small numbers or short texts, whose key and
+/// value, or length, take a byte each.
 [[gnu::always_inline]] inline Field take_usual_field(std::string_view& message) {
   const auto key = static_cast<std::uint8_t>(message[0]);
   const std::size_t length = message.size() < 2 ? 0x80 : static_cast<std::uint8_t>(message[1]);
-  if (key < 8 || (key & 0x87U) != 2 || length >= 0x80 || length + 2 > message.size()) return take_field(message);
   const char* const start = message.data();
+  if (key >= 8 && (key & 0x87U) == 0 && length < 0x80) {
+    message.remove_prefix(2);
+    return {static_cast<std::uint32_t>(key) >> 3U, Field::Wire::varint, length, {start + 2, 0}, {start, 2}};
+  }
+  if (key < 8 || (key & 0x87U) != 2 || length >= 0x80 || length + 2 > message.size()) return take_field(message);
   message.remove_prefix(length + 2);
   return {static_cast<std::uint32_t>(key) >> 3U,
           Field::Wire::length_delimited,

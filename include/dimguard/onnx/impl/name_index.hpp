@@ -102,7 +102,7 @@ class NameMap {
     return number == values_.size() ? values_.emplace_back() : values_[number];
   }
   const Mapped* find(std::string_view name) const {
-    const std::size_t number = index_.find(name);
+    const std::size_t number = values_.empty() ? NameIndex::absent : index_.find(name, 0);  // most maps have one entry
     return number == NameIndex::absent ? nullptr : &values_[number];
   }
 

@@ -39,7 +39,8 @@ inline std::optional<BlindnessTest> blindness_test(Value test, Node softmax, int
   if (node.op() == op::Not) return BlindnessTest{!before->is_hidden, before->is_of_row};
   if (node.op() == op::Cast) {
     const ElementType to = test.element_type();
-    const bool keeps_truth = to == ElementType::Bool || (node.input(0).element_type() == ElementType::Bool && bit_width(to) >= 32);
+    const bool keeps_truth =
+        to == ElementType::Bool || (node.input(0).element_type() == ElementType::Bool && bit_width(to) >= 32);
     return keeps_truth ? before : std::nullopt;
   }
   const bool asks_for_any = node.op() == op::ReduceMax || node.op() == op::ReduceSum;
@@ -55,7 +56,8 @@ inline Clearing clearing_of(Node softmax) {
   const Value weights = softmax.output();
   if (weights.use_count() > 2 || weights.is_output()) return {};
   for (const Node choice : weights.users()) {
-    if (choice.op() != op::Where || !is_inferred(choice) || !identical(choice.output().shape(), weights.shape())) continue;
+    if (choice.op() != op::Where || !is_inferred(choice) || !identical(choice.output().shape(), weights.shape()))
+      continue;
     const bool clears_if_true = choice.input(2) == weights;
     if (!is_all(choice.input(clears_if_true ? 1 : 2), 0)) continue;
     const Node nan_test = private_producer(choice.input(0), choice);

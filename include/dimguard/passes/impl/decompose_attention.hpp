@@ -86,7 +86,8 @@ inline void warn_of_runtime(BasicRewriter& rw, Node node) {
     reason = "a query whose keys are all masked gives zeros, not the mean of the values";
   if (reason == nullptr) return;
   rw.report(Level::Warning, "runtime-differs",
-            std::string("it is decomposed as the specification says, and not as ONNX Runtime runs it: ") + reason, node);
+            std::string("it is decomposed as the specification says, and not as ONNX Runtime runs it: ") + reason,
+            node);
 }
 
 inline Values attention(BasicRewriter& rw, Node node) {

@@ -34,7 +34,8 @@ inline Result clipped(BasicRewriter& rw, Value value, Value low, Value high) {
 
 /// A bound that a Clip lacks is the type's largest finite number, so it shows beside an infinite one.
 inline bool are_finite(Value low, Value high) {
-  return are_numbers(low, high) && std::isfinite(low.tensor()->double_at(0)) && std::isfinite(high.tensor()->double_at(0));
+  return are_numbers(low, high) && std::isfinite(low.tensor()->double_at(0)) &&
+         std::isfinite(high.tensor()->double_at(0));
 }
 
 inline Result clipped_from_zero(BasicRewriter& rw, Value value, Value high) {

@@ -35,14 +35,14 @@ inline Result respelled_axes(BasicRewriter& rw, Node node) {
 
 DIMGUARD_INLINE void Normalize::operator()(Rewriter<needs>& rw) const {
   using namespace detail;
-  static const auto rules =
-      rule_set(rule("split-spelling", Split(etc)).to(respelled_split, matched),
-               rule("concat-spelling", Concat(others))
-                   .when(attribute(matched, "axis") < 0)
-                   .to(Concat(others).with("axis", attribute(matched, "axis") + rank(matched))),
-               rule("range-spelling", Range(etc))
-                   .to([](BasicRewriter& rewriter, Node range) { return with_scalar_bounds(rewriter, range, false); }, matched),
-               rule("axes-spelling", one_of(Squeeze, Unsqueeze)(etc)).to(respelled_axes, matched));
+  static const auto rules = rule_set(
+      rule("split-spelling", Split(etc)).to(respelled_split, matched),
+      rule("concat-spelling", Concat(others))
+          .when(attribute(matched, "axis") < 0)
+          .to(Concat(others).with("axis", attribute(matched, "axis") + rank(matched))),
+      rule("range-spelling", Range(etc))
+          .to([](BasicRewriter& rewriter, Node range) { return with_scalar_bounds(rewriter, range, false); }, matched),
+      rule("axes-spelling", one_of(Squeeze, Unsqueeze)(etc)).to(respelled_axes, matched));
   rules(rw);
 }
 

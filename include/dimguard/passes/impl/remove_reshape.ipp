@@ -81,7 +81,8 @@ inline Result unstacked_product(BasicRewriter& rw, Node node, Node product) {
     wanted.insert(wanted.end(), {joined.shape()[1], joined.shape()[2]});
     Value operand = view_as(rw, node, source, wanted);
     if (!operand && view.op() == op::Reshape && view.input(1).tensor() == nullptr) operand = rw.reshape(source, wanted);
-    if (!operand || (operand != source && joined.use_count() > 1)) return decline("an operand would need a costlier view");
+    if (!operand || (operand != source && joined.use_count() > 1))
+      return decline("an operand would need a costlier view");
     if (operand == source && may_crash_a_product(rw, node, source))
       return decline("ONNX Runtime would fail on a transposed operand that is empty");
     saves_a_view = saves_a_view || operand == source;

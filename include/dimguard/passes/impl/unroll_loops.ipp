@@ -26,7 +26,8 @@ inline bool is_closed(Node node, std::unordered_set<Value>& own) {
 
 inline bool makes_constant_indices(Node loop) {
   const auto is_index = [](Value output) {
-    return !output || output.use_count() == 0 || (output.type().is_tensor() && output.element_type() == ElementType::Int64);
+    return !output || output.use_count() == 0 ||
+           (output.type().is_tensor() && output.element_type() == ElementType::Int64);
   };
   std::unordered_set<Value> own;
   return std::ranges::all_of(loop.outputs(), is_index) && is_closed(loop, own) && is_deterministic(loop);
@@ -51,8 +52,9 @@ DIMGUARD_INLINE void UnrollLoops::operator()(Rewriter<needs>& rw) const {
   }
   for (const Node loop : rw.nodes({op::Loop, op::Scan})) {
     rw.decline("unrolled-loop", loop,
-               only_constant_indices ? "it is no short loop that makes indices out of constants; name the pass to try it"
-                                     : "could not prove one small number of trips, whose copies would do the same");
+               only_constant_indices
+                   ? "it is no short loop that makes indices out of constants; name the pass to try it"
+                   : "could not prove one small number of trips, whose copies would do the same");
   }
 }
 

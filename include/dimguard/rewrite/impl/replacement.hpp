@@ -218,7 +218,8 @@ class Replacement {
     for (const Pair& pair : pairs_) {
       if (refusal_.empty()) refusal_ = SizeDependence(state_, *graph_).loss(*pair.old_value, *pair.new_value);
     }
-    if (refusal_.empty()) refusal_ = IndexCheck(state_, *graph_, substitutes).refusal({new_nodes_.begin(), new_nodes_.end()});
+    if (refusal_.empty())
+      refusal_ = IndexCheck(state_, *graph_, substitutes).refusal({new_nodes_.begin(), new_nodes_.end()});
     for (const NodeData* node : new_nodes_) {
       for_each_branch_node(proposals_, *node, [&](NodeData& inner, GraphData& branch) {
         if (refusal_.empty()) refusal_ = IndexCheck(state_, branch, {}, graph_).refusal(std::array{&inner});

@@ -39,7 +39,7 @@ class SizeDependence {
 
  private:
   struct Walk {
-    std::optional<ValueRanges> proofs{};  ///< if given, what they show to be constant depends on nothing
+    std::optional<ValueRanges> proofs{};            ///< if given, what they show to be constant depends on nothing
     boost::unordered_flat_set<std::size_t> seen{};  ///< ids of values
     std::vector<const Symbol*> symbols{};
   };

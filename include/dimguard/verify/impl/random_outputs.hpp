@@ -26,7 +26,8 @@ inline std::unordered_set<const ValueData*> random_values(const GraphData& graph
 
 class RandomOutputs {
  public:
-  explicit RandomOutputs(const GraphData& original) : outputs_(results_of(original)), random_(random_values(original)) {}
+  explicit RandomOutputs(const GraphData& original)
+      : outputs_(results_of(original)), random_(random_values(original)) {}
 
   /// Gives each that differs the expected contents, with a note the first time. Returns whether any output is left.
   bool set_aside(const Data& expected, Data& actual, const Tolerance& tolerance, std::vector<Finding>& findings) {
@@ -40,7 +41,8 @@ class RandomOutputs {
       actual[n] = expected[n];
       ++count;
       if (!noted_.insert(outputs_[n]).second) continue;
-      findings.push_back({Level::Note, "not-checked",
+      findings.push_back(
+          {Level::Note, "not-checked",
            concat("output ", quote(outputs_[n]->name), " is random, and the two models draw differently")});
     }
     return count == 0 || count < outputs_.size();

@@ -362,7 +362,8 @@ class Verifier {
     Explanation why = explain(failure, original_.model, rewritten_.model, match_, evaluation_, options_.tolerance);
     why.finding.sizes = choice_.named(failure.sizes);
     if (failure.recipe) why.finding.seed = options_.seed;
-    if (why.excerpt && !has_reference_) report_.reproducers.push_back({report_.findings.size(), std::move(why.excerpt)});
+    if (why.excerpt && !has_reference_)
+      report_.reproducers.push_back({report_.findings.size(), std::move(why.excerpt)});
     report_.findings.push_back(std::move(why.finding));
   }
 
@@ -377,7 +378,7 @@ class Verifier {
   std::vector<SeenElements> seen_;  // by output
   Landmarks landmarks_;
   BranchLog branches_;
-  std::vector<Recipe> branch_keys_;         // the probes that were the first to reach a branch
+  std::vector<Recipe> branch_keys_;  // the probes that were the first to reach a branch
   std::function<Data(const Data&)> run_original_;
   std::function<Data(const Data&)> run_rewritten_;
   CheckReport report_;

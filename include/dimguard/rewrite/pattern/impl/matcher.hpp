@@ -37,7 +37,8 @@ inline bool commutes(Node node) {
 inline bool may_match(const Term& term, Value value) {
   if (!value) return term.origins[no_origin];
   const Node producer = value.producer();
-  return term.origins[producer ? std::size_t{producer.op()} : no_origin] || (term.origins[constant_origin] && data_of(value)->constant);
+  return term.origins[producer ? std::size_t{producer.op()} : no_origin] ||
+         (term.origins[constant_origin] && data_of(value)->constant);
 }
 
 /// Modulo 64.

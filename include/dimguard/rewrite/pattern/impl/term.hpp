@@ -77,7 +77,7 @@ struct RuleIndex {
   std::vector<const Ending*> candidates;
   std::array<std::uint32_t, op_count + 1> first{};
   std::array<bool, op_count> is_last{};  ///< whether there are any
-  std::size_t reach = 0;  ///< the height of the tallest pattern
+  std::size_t reach = 0;                 ///< the height of the tallest pattern
 
   std::span<const Ending* const> ending_in(Op op) const {
     return std::span(candidates).subspan(first[op], first[op + 1U] - first[op]);
