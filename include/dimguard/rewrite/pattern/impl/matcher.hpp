@@ -45,7 +45,7 @@ inline bool may_match(const Term& term, Value value) {
 inline std::uint64_t origins_of_inputs(Node node) {
   const auto bit = [](std::size_t origin) { return std::uint64_t{1} << (origin % 64); };
   std::uint64_t origins = bit(no_origin);
-  for (const Operand& input : data_of(node)->inputs) {
+  for (const detail::Operand& input : data_of(node)->inputs) {
     if (input.value == nullptr) continue;
     if (input.value->producer != nullptr) origins |= bit(input.value->producer->op);
     if (input.value->constant) origins |= bit(constant_origin);
