@@ -107,7 +107,7 @@ inline Field take_field(std::string_view& message) {
   const char* const start = message.data();
   if (key >= 8 && (key & 0x87U) == 0 && length < 0x80) {
     message.remove_prefix(2);
-    return {static_cast<std::uint32_t>(key) >> 3U, Field::Wire::varint, length, {start + 2, 0}, {start, 2}};
+    return {static_cast<std::uint32_t>(key) >> 3U, Field::Wire::varint, length, {}, {start, 2}};
   }
   if (key < 8 || (key & 0x87U) != 2 || length >= 0x80 || length + 2 > message.size()) return take_field(message);
   message.remove_prefix(length + 2);
