@@ -176,7 +176,7 @@ TEST_CASE("remove-reshape") {
       {"stacked-product", "float[n, 6, 2] x", Text(joining, "a = Reshape(x, joined) p = MatMul(a, a) y = Reshape(p, apart)"), stays},
       {"stacked-product", "float[n, 3, 2, 2] x", Text(joining, "t = Constant<value_ints = [-1, 3, 4, 1]>() a = Reshape(x, joined) p = MatMul(a, a) y = Reshape(p, t)"), stays},
       {"stacked-product", "float[2, n, 3, 2] x", Text(joining, "t = Transpose<perm = [1, 2, 0, 3]>(x) a = Reshape(t, joined) p = MatMul(a, a) y = Reshape(p, apart)"), stays},
-      {"stacked-product", "float[2, 5, 3, 2] x", Text(joining, "t = Transpose<perm = [1, 2, 0, 3]>(x) a = Reshape(t, joined) p = MatMul(a, a) y = Reshape(p, apart)"), "Transpose MatMul"},
+      {"stacked-product", "float[n, 2, 3, 2] x", Text(joining, "t = Transpose<perm = [0, 2, 1, 3]>(x) a = Reshape(t, joined) p = MatMul(a, a) y = Reshape(p, apart)"), "Transpose MatMul"},
       {"keepdims", signal_x, "a = ReduceSum(x, l1) y = Squeeze(a, l1)", "ReduceSum"},
       {"keepdims", signal_x, "a = ReduceSum<keepdims = 0>(x, l1) y = Unsqueeze(a, l0)", stays},
   });

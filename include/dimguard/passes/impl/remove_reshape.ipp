@@ -61,10 +61,11 @@ inline Result mapped_before_view(BasicRewriter& rw, Node map, Node view, Node la
   return with_input(rw, view, 0, mapped);
 }
 
-/// ONNX Runtime's optimizer makes such a Transpose part of a MatMul that reads it, and that crashes on empty tensors.
-inline bool may_crash_a_product(BasicRewriter& rw, Node scope, Value operand) {
+/// ONNX Runtime's optimizer makes a Transpose of the first axis part of a MatMul that reads it, and that crashes on
+/// empty tensors and in some float16 graphs.
+inline bool may_crash_a_product(Value operand) {
   const Ints order = order_behind(operand);
-  return !order.empty() && order[0] != 0 && !rw.proven(operand.shape().element_count() != 0, scope);
+  return !order.empty() && order[0] != 0;
 }
 
 /// The product of two stacks of matrices, whose leading axes were joined only for it, as PyTorch does for `bmm`.
@@ -83,8 +84,8 @@ inline Result unstacked_product(BasicRewriter& rw, Node node, Node product) {
     if (!operand && view.op() == op::Reshape && view.input(1).tensor() == nullptr) operand = rw.reshape(source, wanted);
     if (!operand || (operand != source && joined.use_count() > 1))
       return decline("an operand would need a costlier view");
-    if (operand == source && may_crash_a_product(rw, node, source))
-      return decline("ONNX Runtime would fail on a transposed operand that is empty");
+    if (operand == source && may_crash_a_product(source))
+      return decline("ONNX Runtime may crash on an operand whose first axis is transposed");
     saves_a_view = saves_a_view || operand == source;
     operands.push_back(operand);
   }
