@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dimguard/passes/impl/orders.hpp"
 #include "dimguard/passes/impl/runtime_fusions.hpp"
 #include "dimguard/passes/remove_reshape.hpp"
 
