@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "dimguard/symbolic/formula.hpp"
 #include "dimguard/verify/compare.hpp"
 #include "dimguard/verify/impl/interface_match.hpp"
 

@@ -8,6 +8,7 @@
 #include "dimguard/infer/shape_rule.hpp"
 #include "dimguard/support/error.hpp"
 #include "dimguard/support/limits.hpp"
+#include "dimguard/symbolic/symbol.hpp"
 
 namespace dimguard::detail::rules {
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "dimguard/infer/impl/rules/followed.hpp"
+#include "dimguard/symbolic/formula.hpp"
 
 namespace dimguard::detail::rules {
 
