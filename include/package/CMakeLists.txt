@@ -14,7 +14,7 @@ _dimguard_describe_headers(dimguard "${headers}" ON)
 file(GLOB_RECURSE bodies CONFIGURE_DEPENDS "${headers}/dimguard/*.ipp")
 add_library(dimguard_precompiled STATIC EXCLUDE_FROM_ALL ${bodies})
 add_library(dimguard::precompiled ALIAS dimguard_precompiled)
-# A unit holds the files of one folder in order, as in Meson's build, so what compiles there compiles here.
+# A unit holds the files of one folder, in order. That keeps the zip reader alone.
 foreach(body IN LISTS bodies)
   get_filename_component(folder "${body}" DIRECTORY)
   file(RELATIVE_PATH folder "${headers}/dimguard" "${folder}")
